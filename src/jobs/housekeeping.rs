@@ -6,16 +6,22 @@ use sqlx::PgPool;
 
 use super::Task;
 use super::retention::{self, Retention};
-use crate::store::{audit, datasets, imports, replays};
+use crate::store::{audit, datasets, imports, queue, replays};
 
 /// How long an audit entry may wait before the chain protects it.
 const CHAIN_INTERVAL: Duration = Duration::from_secs(1);
+const BACKOFF_INTERVAL: Duration = Duration::from_secs(2);
 const TIDY_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Never returns.
 pub(super) async fn repeat(pool: &PgPool) {
     let chain = async || Ok(audit::extend_chain(pool).await.map(drop)?);
-    tokio::join!(every(CHAIN_INTERVAL, chain), every(TIDY_INTERVAL, || tidy(pool)));
+    let shorten_backoff = async || Ok(queue::shorten_backoff(pool).await?);
+    tokio::join!(
+        every(CHAIN_INTERVAL, chain),
+        every(BACKOFF_INTERVAL, shorten_backoff),
+        every(TIDY_INTERVAL, || tidy(pool))
+    );
 }
 
 /// Queues retention where it is due, and deletes what has outlived its use.

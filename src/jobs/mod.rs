@@ -24,7 +24,7 @@ pub use error::JobError;
 pub use worker::{Registry, Worker};
 
 use crate::store::jobs::Job;
-use crate::store::{self, jobs};
+use crate::store::{jobs, queue};
 
 /// The most jobs that may wait at once.
 pub const QUEUE_LIMIT: i64 = 1000;
@@ -75,6 +75,6 @@ pub async fn enqueue<T: Task>(
     }
     let job = jobs::create(&mut *connection, T::KIND, resource, dataset_ids).await?;
     let queued = run::Queued { job_id: job.id, task };
-    store::queue(pool).with_executor(connection).add_job(queued, JobSpec::default()).await?;
+    queue::tables(pool).with_executor(connection).add_job(queued, JobSpec::default()).await?;
     Ok(job)
 }

@@ -36,7 +36,7 @@ impl<T: Task> TaskHandler for Queued<T> {
 }
 
 impl<T: Task> Queued<T> {
-    /// An error makes the queue deliver the job again later.
+    /// An error makes the queue deliver the job again, within seconds.
     async fn deliver(self, worker: Worker) -> anyhow::Result<()> {
         while let Some(run) = jobs::start(&worker.pool, self.job_id).await? {
             let context = JobContext::new(worker.pool.clone(), worker.catalog.clone(), run).await?;

@@ -28,7 +28,7 @@ impl JobState {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct JobFailure {
     /// Stable, for programs.
-    #[schema(example = "training_failed")]
+    #[schema(example = "nothing_to_learn")]
     pub code: String,
     /// For people.
     pub detail: String,

@@ -13,6 +13,7 @@ pub mod jobs;
 pub mod keys;
 pub mod linkages;
 pub mod models;
+pub mod queue;
 pub mod records;
 pub mod replays;
 pub mod risk_reports;
@@ -22,7 +23,6 @@ pub mod usage;
 use std::time::Duration;
 
 use anyhow::Context;
-use graphile_worker::WorkerUtils;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgPool, PgTransaction};
 
@@ -53,7 +53,7 @@ pub async fn open(options: PgConnectOptions, max_connections: u32) -> anyhow::Re
         .execute(&mut connection)
         .await?;
     sqlx::migrate!().run(&mut connection).await.context("cannot migrate the database")?;
-    queue(&pool).migrate().await.context("cannot migrate the job queue")?;
+    queue::tables(&pool).migrate().await.context("cannot migrate the job queue")?;
     connection.close().await?;
     Ok(pool)
 }
@@ -61,11 +61,6 @@ pub async fn open(options: PgConnectOptions, max_connections: u32) -> anyhow::Re
 /// A read-only transaction in which every statement sees the same data.
 pub async fn begin_snapshot(pool: &PgPool) -> sqlx::Result<PgTransaction<'static>> {
     pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
-}
-
-/// The job queue's tables.
-pub fn queue(pool: &PgPool) -> WorkerUtils {
-    WorkerUtils::new(pool.clone(), "graphile_worker")
 }
 
 pub async fn ping(pool: &PgPool) -> sqlx::Result<()> {
@@ -86,4 +81,9 @@ pub fn is_transient(error: &sqlx::Error) -> bool {
             )
         }
     }
+}
+
+/// One field of each row, to bind as an array.
+fn column<'a, R, T>(rows: &'a [R], field: impl Fn(&'a R) -> T) -> Vec<T> {
+    rows.iter().map(field).collect()
 }

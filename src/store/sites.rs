@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgConnection, PgExecutor, PgPool};
 use utoipa::ToSchema;
 
+use super::column;
 use crate::formats::{Site, SiteTable};
 use crate::trajectory::Position;
 
@@ -66,10 +67,6 @@ pub async fn replace(
             .await?;
     }
     Ok(description)
-}
-
-fn column<'a, T>(sites: &'a [Site], value: impl Fn(&'a Site) -> T) -> Vec<T> {
-    sites.iter().map(value).collect()
 }
 
 pub async fn describe(

@@ -1,5 +1,7 @@
 //! Training, and the life of its job.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::harness::TestApp;
@@ -78,6 +80,20 @@ async fn a_job_that_keeps_killing_its_worker_is_given_up() {
         trajlink::store::jobs::start(&app.state.pool, id).await.unwrap();
     }
     assert_eq!(app.finish(accepted).await["error"]["code"], "interrupted");
+}
+
+#[tokio::test]
+async fn a_job_resumes_however_often_its_delivery_has_failed() {
+    let (app, _) = TestApp::with_city().await;
+    let accepted = app.put("/v1/models/city", training()).await;
+    let as_ten_failures_leave_it =
+        "UPDATE graphile_worker._private_jobs SET attempts = 10, run_at = now() + interval '6 h'";
+    sqlx::query(as_ten_failures_leave_it).execute(&app.state.pool).await.unwrap();
+    tokio::spawn(app.worker().run());
+    let job = accepted.headers["location"].to_str().unwrap();
+    let events = format!("{job}/events");
+    tokio::time::timeout(Duration::from_secs(600), app.get(&events)).await.unwrap();
+    assert_eq!(app.get(job).await.expect(200)["state"], "succeeded");
 }
 
 #[tokio::test]

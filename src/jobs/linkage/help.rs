@@ -7,6 +7,7 @@ use sqlx::{PgConnection, PgPool};
 use super::scoring::Inputs;
 use crate::jobs::{JobError, Worker};
 use crate::store::linkages::runs;
+use crate::store::queue;
 
 /// Whoever receives it does one task, if any is left. Nothing depends on that: the job itself
 /// takes over a task that was dropped, and meets any error that is there to report.
@@ -24,8 +25,8 @@ pub(super) async fn call(
     for _ in 0..times {
         // Behind every other job, and never retried.
         let spec = JobSpec { priority: Some(1), max_attempts: Some(1), ..JobSpec::default() };
-        let mut queue = crate::store::queue(pool).with_executor(&mut *connection);
-        queue.add_job(CallForHelp { run_id }, spec).await?;
+        let mut tables = queue::tables(pool).with_executor(&mut *connection);
+        tables.add_job(CallForHelp { run_id }, spec).await?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use sqlx::postgres::types::PgRange;
 use super::results::Side;
 use super::runs::{self, Run};
 use crate::link::linkage::{Linkage, Member, Pair, Span};
+use crate::store::column;
 
 const ROWS_A_STATEMENT: usize = 50_000;
 
@@ -82,10 +83,6 @@ async fn add_pairs(
         .execute(connection)
         .await
         .map(drop)
-}
-
-fn column<'a, R, T>(rows: &'a [R], field: impl Fn(&'a R) -> T) -> Vec<T> {
-    rows.iter().map(field).collect()
 }
 
 fn range(span: Span) -> PgRange<i64> {

@@ -33,7 +33,8 @@ async fn a_result_is_the_same_from_one_worker_or_from_several_of_which_one_died(
     // The job's own message is held back while another server answers two calls for help.
     execute(&app, "UPDATE graphile_worker._private_jobs SET run_at = now() + interval '1 h'").await;
     for _ in 0..2 {
-        let (queue, call) = (trajlink::store::queue(&app.state.pool), json!({"run_id": run.id}));
+        let (queue, call) =
+            (trajlink::store::queue::tables(&app.state.pool), json!({"run_id": run.id}));
         queue.add_raw_job("linkage_task", call, Default::default()).await.unwrap();
     }
     app.replica().worker().drain().await.unwrap();
