@@ -131,6 +131,7 @@ async fn put_dataset(
         description.map_or(0, |text| text.chars().count()),
         0..=2000,
     )?;
+    let _turn = turn_to_change(&name).await;
     let old = datasets::find(&state.pool, &name).await?;
     if let Some(days) = request.retention_days
         && within("retention_days", days, 0..=36_500)?
@@ -138,7 +139,6 @@ async fn put_dataset(
     {
         permit.require(Scope::Erase)?;
     }
-    let _turn = turn_to_change(&name).await;
     let mut transaction = state.pool.begin().await?;
     let dataset =
         datasets::put(&mut *transaction, &name, description, request.retention_days).await?;

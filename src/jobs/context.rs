@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use sqlx::{PgPool, PgTransaction};
+use sqlx::{PgConnection, PgPool, PgTransaction};
 
 use super::JobError;
 use crate::catalog::{self, Catalog};
@@ -70,16 +70,23 @@ impl JobContext {
     /// # Errors
     /// If the job was cancelled or taken over, or the result may name erased trajectories.
     pub async fn publish(&self) -> Result<PgTransaction<'static>, JobError> {
-        self.status.publishing.store(true, Relaxed);
         let mut transaction = self.pool.begin().await?;
         let now = datasets::hold_off_erasure(&mut transaction, &self.run.dataset_ids).await?;
-        if !jobs::update(&mut *transaction, &self.run, JobState::Succeeded, 1.0, None).await? {
-            return Err(Cancelled.into());
-        }
+        self.succeed_in(&mut transaction).await?;
         if now.iter().zip(&self.datasets).any(|(now, then)| now.erased_version > then.version) {
             return Err(JobError::Outdated);
         }
         Ok(transaction)
+    }
+
+    /// Makes the job succeed when the connection's transaction commits.
+    ///
+    /// # Errors
+    /// If the job was cancelled or taken over.
+    pub(super) async fn succeed_in(&self, connection: &mut PgConnection) -> Result<(), JobError> {
+        self.status.publishing.store(true, Relaxed);
+        let is_ours = jobs::update(connection, &self.run, JobState::Succeeded, 1.0, None).await?;
+        is_ours.then_some(()).ok_or(Cancelled.into())
     }
 
     pub(super) fn progress(&self) -> f64 {

@@ -34,7 +34,8 @@ impl Task for Retention {
 
     async fn run(self, context: &JobContext) -> Result<(), JobError> {
         let mut transaction = context.pool.begin().await?;
-        let Some(days) = datasets::get(&mut *transaction, self.dataset_id).await?.retention_days
+        // Under the lock, so that a period that was lengthened meanwhile is the one that counts.
+        let Some(days) = datasets::lock(&mut transaction, self.dataset_id).await?.retention_days
         else {
             return Ok(());
         };
@@ -43,6 +44,7 @@ impl Task for Retention {
         let removed = erasure.expire(self.dataset_id, cutoff).await?;
         let entry = Entry::default().purpose("retention").detail("before", cutoff);
         let entry = erasure.finish(entry.detail("removed", removed)).await?;
+        context.succeed_in(&mut transaction).await?;
         let entry =
             entry.dataset(&datasets::get(&mut *transaction, self.dataset_id).await?.current());
         audit::append(&mut *transaction, &Actor::nameless("server"), "enforce_retention", &entry)

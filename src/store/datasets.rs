@@ -151,6 +151,16 @@ pub async fn hold_off_erasure(
         .await
 }
 
+/// Waits for every writer and for whatever called [`hold_off_erasure`], then keeps them out until
+/// the transaction ends.
+///
+/// # Errors
+/// `RowNotFound` if the dataset was deleted.
+pub async fn lock(connection: &mut PgConnection, id: i64) -> sqlx::Result<Dataset> {
+    let statement = "SELECT * FROM datasets WHERE id = $1 FOR UPDATE";
+    sqlx::query_as(statement).bind(id).fetch_one(connection).await
+}
+
 /// Starts the next version. Other writers wait until the transaction ends; readers do not.
 pub async fn next_version(connection: &mut PgConnection, id: i64) -> sqlx::Result<DatasetVersion> {
     let dataset: Dataset = sqlx::query_as(

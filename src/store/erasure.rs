@@ -90,7 +90,7 @@ impl<'a> Erasure<'a> {
         fused: &mut Vec<(i64, Vec<String>)>,
     ) -> sqlx::Result<(DatasetVersion, Counts)> {
         let connection = &mut *self.connection;
-        lock(connection, dataset_id).await?;
+        datasets::lock(connection, dataset_id).await?;
         let version = datasets::next_version(connection, dataset_id).await?;
         let removed = records::remove_trajectories(connection, dataset_id, &ids).await?;
         imports::erase_rejected_rows(&mut *connection, dataset_id, &ids).await?;
@@ -109,17 +109,11 @@ impl<'a> Erasure<'a> {
         let (mut pending, mut locked) = (vec![dataset_id], Vec::new());
         while let Some(id) = pending.pop() {
             if !locked.contains(&id) {
-                lock(self.connection, id).await?;
+                datasets::lock(self.connection, id).await?;
                 pending.extend(linkages::fused_from(&mut *self.connection, id).await?);
                 locked.push(id);
             }
         }
         Ok(locked)
     }
-}
-
-/// Waits for imports and for whatever called [`datasets::hold_off_erasure`], then keeps them out.
-async fn lock(connection: &mut PgConnection, dataset_id: i64) -> sqlx::Result<()> {
-    let statement = "SELECT FROM datasets WHERE id = $1 FOR UPDATE";
-    sqlx::query(statement).bind(dataset_id).fetch_one(connection).await.map(drop)
 }

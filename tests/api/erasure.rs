@@ -167,6 +167,45 @@ async fn retention_removes_old_records_and_erases_ids_left_with_none() {
     assert_absent(&app, "card-late").await;
 }
 
+/// Queues the removal of the dataset's one record, and returns the job's path.
+async fn with_retention_queued() -> (TestApp, String) {
+    let app = TestApp::new().await;
+    app.load("cards", &[trajectory("a", &[(10, 1.0, 2.0)])]).await;
+    app.put("/v1/datasets/cards", json!({"retention_days": 1})).await.expect(200);
+    let job = app.get("/v1/jobs").await.expect(200)["items"][0]["id"].take();
+    (app, format!("/v1/jobs/{}", job.as_str().unwrap()))
+}
+
+#[tokio::test]
+async fn retention_that_is_lifted_while_its_job_waits_removes_nothing() {
+    let (app, _) = with_retention_queued().await;
+    let mut lifting = app.state.pool.begin().await.unwrap();
+    datasets::put(&mut *lifting, "cards", None, Some(0)).await.unwrap();
+    let commit_once_awaited = async {
+        until_a_lock_is_awaited(&app).await;
+        lifting.commit().await.unwrap();
+    };
+    let worker = app.worker();
+    tokio::join!(worker.drain(), commit_once_awaited).0.unwrap();
+    assert_eq!(app.get("/v1/datasets/cards").await.expect(200)["records"], 1);
+}
+
+#[tokio::test]
+async fn retention_that_is_cancelled_while_it_runs_removes_nothing() {
+    let (app, job) = with_retention_queued().await;
+    let mut import = app.state.pool.begin().await.unwrap();
+    datasets::put(&mut *import, "cards", None, None).await.unwrap();
+    let cancel_once_awaited = async {
+        until_a_lock_is_awaited(&app).await;
+        let cancelled = app.post(&format!("{job}/cancel"), json!({})).await.expect(200);
+        assert_eq!(cancelled["state"], "cancelled");
+        import.commit().await.unwrap();
+    };
+    let worker = app.worker();
+    tokio::join!(worker.drain(), cancel_once_awaited).0.unwrap();
+    assert_eq!(app.get("/v1/datasets/cards").await.expect(200)["records"], 1);
+}
+
 #[tokio::test]
 async fn a_job_that_overlaps_an_erasure_runs_again() {
     let (app, city) = TestApp::with_city().await;

@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 use super::accept::preferred;
 use super::find;
 use super::owners::{Owner, Owners};
-use crate::api::datasets::Dataset;
+use crate::api::datasets::{Dataset, turn_to_change};
 use crate::api::exports::download;
 use crate::api::imports::File;
 use crate::api::records::Record;
@@ -151,9 +151,12 @@ async fn save_fused(
     permit.require(Scope::Import)?;
     permit.require_dataset(&dataset)?;
     let linkage = find(&state, &permit, &name).await?;
+    let _turn = turn_to_change(&dataset).await;
     let mut transaction = state.pool.begin().await?;
     let origins = datasets::hold_off_erasure(&mut transaction, &linkage.dataset_ids()).await?;
-    let retention_days = origins.iter().filter_map(|origin| origin.retention_days).min();
+    let made_empty = datasets::find(&mut *transaction, &dataset).await?;
+    let retention_days =
+        origins.iter().chain(&made_empty).filter_map(|each| each.retention_days).min();
     let description = format!("Fused by the linkage {name}");
     let made =
         datasets::put(&mut *transaction, &dataset, Some(&description), retention_days).await?;

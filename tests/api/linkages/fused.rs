@@ -68,3 +68,15 @@ async fn a_saved_fusion_links_to_a_third_source() {
         assert!(records.any(|record| record["attributes"]["origin_id"] == radar_id), "{radar_id}");
     }
 }
+
+#[tokio::test]
+async fn saving_into_an_empty_dataset_does_not_lengthen_its_retention() {
+    let (app, _) = with_airspace().await;
+    link(&app, json!({"method": "exact_key"})).await;
+    app.put("/v1/datasets/radar", json!({"retention_days": 900})).await.expect(200);
+    app.put("/v1/datasets/short", json!({"retention_days": 7})).await.expect(201);
+    for (dataset, days) in [("short", 7), ("new", 900)] {
+        let saved = app.post(&format!("{LINKAGE}/fused"), json!({"dataset": dataset})).await;
+        assert_eq!(saved.expect(201)["retention_days"], days);
+    }
+}
