@@ -10,14 +10,13 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 use uuid::Uuid;
 
-use super::access::check_purpose;
+use super::access::check_grant;
 use super::http::within;
 use super::{
-    ApiError, ApiResult, AppState, Code, Json, Name, Page, PageQuery, Path, Permit, Query, Routes,
-    scope,
+    ApiError, ApiResult, AppState, Code, Json, Page, PageQuery, Path, Permit, Query, Routes, scope,
 };
 use crate::store::audit::Entry;
-use crate::store::keys::{self, Grant, Key, Scope};
+use crate::store::keys::{self, Grant, Key};
 use crate::trajectory::Time;
 
 pub(super) fn routes() -> Routes {
@@ -176,18 +175,4 @@ async fn commit(
 ) -> ApiResult<()> {
     permit.audit_in(&mut transaction, Entry::default().detail("key", key)).await?;
     Ok(transaction.commit().await?)
-}
-
-pub(super) fn check_grant(grant: &Grant) -> ApiResult<()> {
-    if grant.scopes.contains(&Scope::Admin) && grant.datasets.is_some() {
-        let detail = "the scope admin cannot be limited to datasets, since it can make any key";
-        return Err(Code::InvalidRequest.because(detail));
-    }
-    for name in grant.datasets.iter().flatten() {
-        let invalid = |cause| Code::InvalidRequest.because(format!("datasets: {cause}"));
-        Name::try_from(name.clone()).map_err(invalid)?;
-    }
-    grant.purpose.as_deref().map(check_purpose).transpose()?;
-    within("requests_per_minute", grant.requests_per_minute.unwrap_or(1), 1..=i32::MAX)?;
-    within("daily_id_quota", grant.daily_id_quota.unwrap_or(1), 1..=1 << 53).map(drop)
 }

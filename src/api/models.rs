@@ -110,9 +110,10 @@ async fn train_model(
     let kept =
         models::add_known_pairs(&mut *transaction, model_id, &source_ids, &target_ids).await?;
     if kept == 0 && !source_ids.is_empty() {
+        // This tells the caller that ids are absent, so it is audited.
         let detail =
             "no pair of known_pairs names a trajectory of the source and one of the target";
-        return Err(Code::InvalidRequest.because(detail));
+        return Err(Code::InvalidRequest.because(detail).as_refusal());
     }
 
     let entry = Entry::default().model(&ModelVersion { name: name.to_string(), version });

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use trajlink::api::AccessSettings;
 use trajlink::store::keys::Scope;
+use trajlink::store::usage;
 
 use crate::harness::{Client, TestApp};
 
@@ -184,6 +185,16 @@ async fn the_rate_limit_is_shared_by_all_servers() {
     refused.problem(429, "rate_limited");
     assert!(refused.headers.contains_key("retry-after"));
     assert_eq!(replies[1].status, 200);
+}
+
+#[tokio::test]
+async fn counting_a_request_leaves_later_commits_durable() {
+    let app = TestApp::new().await;
+    let options = (*app.state.pool.connect_options()).clone();
+    let one_connection = trajlink::store::open(options, 1).await.unwrap();
+    assert!(usage::try_count_request(&one_connection, "key:1", 5).await.unwrap());
+    let setting = sqlx::query_scalar::<_, String>("SHOW synchronous_commit");
+    assert_eq!(setting.fetch_one(&one_connection).await.unwrap(), "on");
 }
 
 #[tokio::test]

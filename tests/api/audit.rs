@@ -70,6 +70,47 @@ async fn refusals_are_logged() {
 }
 
 #[tokio::test]
+async fn a_purpose_that_cannot_be_stored_is_refused_before_anything_is_learned() {
+    let app = with_cards().await;
+    let outsider = app.client(json!({"scopes": ["read_trajectories"], "datasets": []})).await;
+    let detail = fetch(&outsider, "a", "case\0").await.problem(422, "invalid_request");
+    assert_eq!(detail, "purpose may not contain NUL");
+}
+
+#[tokio::test]
+async fn learning_from_a_training_request_that_ids_are_absent_is_logged() {
+    let app = with_cards().await;
+    app.load("phones", &[trajectory("p", &[(10, 1.0, 2.0)])]).await;
+    let pairs = json!([{"source_id": "a", "target_id": "absent"}]);
+    let request = json!({"source": "cards", "target": "phones", "known_pairs": pairs});
+    app.put("/v1/models/probe", request).await.problem(422, "invalid_request");
+    assert_eq!(
+        pluck(&json!(entries(&app, "refused=true").await), "action"),
+        json!(["train_model"])
+    );
+}
+
+#[tokio::test]
+async fn the_export_has_every_trajectory_of_entries_that_a_page_cuts_short() {
+    let app = TestApp::new().await;
+    let ids = Vec::from_iter((0..1200).map(|n| format!("card-{n:04}")));
+    app.load("cards", &Vec::from_iter(ids.iter().map(|id| trajectory(id, &[(10, 1.0, 2.0)]))))
+        .await;
+    for count in [1200, 1, 1001] {
+        let request = json!({"purpose": "test", "ids": ids[..count]});
+        app.post("/v1/datasets/cards/trajectories/fetch", request).await.expect(200);
+    }
+    let export = app.get("/v1/audit/export?action=fetch_trajectories").await;
+    let lines = Vec::from_iter(export.text().lines());
+    assert_eq!(lines.len(), 3);
+    for (line, count) in lines.into_iter().zip([1001, 1, 1200]) {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        assert_eq!(pluck(&entry["asked"], "id"), json!(ids[..count]));
+        assert_eq!(pluck(&entry["revealed"], "id"), json!(ids[..count]));
+    }
+}
+
+#[tokio::test]
 async fn nothing_is_answered_if_the_entry_cannot_be_written() {
     let app = with_cards().await;
     sqlx::query("ALTER TABLE audit_entries ADD CHECK (false)")

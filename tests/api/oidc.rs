@@ -80,6 +80,18 @@ async fn a_person_gets_their_first_role_and_is_audited_by_name() {
 }
 
 #[tokio::test]
+async fn a_person_without_a_role_cannot_fill_the_audit_log() {
+    let (app, mut claims) = start().await;
+    claims["groups"] = json!([]);
+    let outsider = app.with_key(&sign(&claims, Algorithm::EdDSA, &signing_key(1)));
+    for _ in 0..400 {
+        outsider.get("/v1/me").await.problem(403, "forbidden");
+    }
+    let entries = app.get("/v1/audit?limit=1000").await.expect(200);
+    assert!((120..400).contains(&entries["items"].as_array().unwrap().len()));
+}
+
+#[tokio::test]
 async fn a_token_with_any_flaw_is_refused() {
     let (app, claims) = start().await;
     let now = chrono::Utc::now().timestamp();

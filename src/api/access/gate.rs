@@ -91,17 +91,14 @@ impl Gate {
 
     async fn limit_rate(&self, call: &Call) -> ApiResult<()> {
         let Some(limit) = call.grant.requests_per_minute else { return Ok(()) };
-        if usage::try_charge(&self.state.pool, &call.actor.id, Period::Minute, 1, limit.into())
-            .await?
-        {
+        if usage::try_count_request(&self.state.pool, &call.actor.id, limit.into()).await? {
             return Ok(());
         }
         let error = Code::RateLimited.because(format!("the limit is {limit} requests a minute"));
         Err(error.retry_after_s(Period::Minute.seconds_left()))
     }
 
-    async fn audit_refusal(&self, call: &Call, code: Code) {
-        let can_flood = matches!(code, Code::Unauthenticated | Code::RateLimited);
+    async fn audit_refusal(&self, call: &Call, code: Code, can_flood: bool) {
         if can_flood && self.flood_entries.check_key(&call.actor.id).is_err() {
             return;
         }
@@ -132,6 +129,8 @@ pub async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Ne
         request_id: request.extensions().get::<RequestId>().map(|id| id.0),
     };
     let identified = gate.identify(&mut call, bearer(&request)).await;
+    // Without a grant there is no rate limit to hold the caller back.
+    let has_no_grant = identified.is_err();
     let call = Arc::new(call);
     let answer = async {
         identified?;
@@ -151,7 +150,7 @@ pub async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Ne
     };
     let response = answer.await.into_response();
     if let Some(&Refusal(code)) = response.extensions().get() {
-        gate.audit_refusal(&call, code).await;
+        gate.audit_refusal(&call, code, has_no_grant || code == Code::RateLimited).await;
     }
     response
 }

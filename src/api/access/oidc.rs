@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
+use super::check_grant;
 use crate::api::http::client_builder;
-use crate::api::keys::check_grant;
 use crate::api::{ApiResult, Code};
 use crate::store::audit::Actor;
 use crate::store::keys::Grant;

@@ -8,16 +8,14 @@ use axum::http::request::Parts;
 use sqlx::{PgConnection, PgPool};
 
 use super::gate::Call;
+use super::grant::check_purpose;
 use super::scope::Requirement;
-use crate::api::http::within;
 use crate::api::{ApiError, ApiResult, AppState, Code};
 use crate::store::audit::{Actor, Entry};
 use crate::store::datasets::{self, Dataset};
 use crate::store::keys::{Grant, Scope};
 use crate::store::models::{self, TrainedModel};
 use crate::store::usage::{self, Period};
-
-const MAX_PURPOSE_CHARS: usize = 1000;
 
 pub struct Permit<S> {
     call: Arc<Call>,
@@ -122,8 +120,7 @@ impl<S: Requirement> Permit<S> {
     pub async fn audit_in(&self, connection: &mut PgConnection, entry: Entry) -> ApiResult<()> {
         if let Some(quota) = self.grant().daily_id_quota
             && let count @ 1.. = entry.id_count() as i64
-            && !usage::try_charge(&mut *connection, &self.actor().id, Period::Day, count, quota)
-                .await?
+            && !usage::try_count_ids(connection, &self.actor().id, count, quota).await?
         {
             let detail = format!("this request would pass the quota of {quota} ids a day");
             return Err(Code::QuotaExceeded
@@ -132,8 +129,4 @@ impl<S: Requirement> Permit<S> {
         }
         Ok(self.call.audit(connection, entry).await?)
     }
-}
-
-pub fn check_purpose(purpose: &str) -> ApiResult<()> {
-    within("the length of purpose", purpose.trim().chars().count(), 1..=MAX_PURPOSE_CHARS).map(drop)
 }

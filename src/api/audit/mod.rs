@@ -6,17 +6,13 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
-use futures_util::stream;
+use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{ApiResult, AppState, Json, Name, Page, PageQuery, Permit, Query, Routes, scope};
 use crate::store::audit::{self, AuditEntry, Entry, Filter};
-
-/// An entry for a linkage's results can name millions. The export lists them all.
-const SUBJECTS_LISTED: i32 = 1000;
-const EXPORT_BATCH: i64 = 50;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -69,15 +65,11 @@ async fn export_audit_entries(
     Query(filter): Query<Filter>,
 ) -> ApiResult<impl IntoResponse> {
     permit.audit(review(&permit).detail("filter", &filter)).await?;
-    let start = (state.pool, permitted(filter, &permit), None);
-    let lines = stream::try_unfold(start, async |(pool, filter, before)| {
-        let entries = audit::list(&pool, &filter, before, EXPORT_BATCH, i32::MAX).await?;
-        let mut lines = Vec::new();
-        for entry in &entries {
-            serde_json::to_writer(&mut lines, entry)?;
-            lines.push(b'\n');
-        }
-        anyhow::Ok(entries.last().map(|last| (lines, (pool, filter, Some(last.id)))))
+    let entries = audit::export(state.pool, permitted(filter, &permit)).err_into();
+    let lines = entries.and_then(async |entry| {
+        let mut line = serde_json::to_vec(&entry)?;
+        line.push(b'\n');
+        anyhow::Ok(line)
     });
     Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)))
 }
@@ -126,8 +118,6 @@ async fn read_page(
     filter: &Filter,
     query: &PageQuery,
 ) -> ApiResult<Page<AuditEntry>> {
-    let rows =
-        audit::list(&state.pool, filter, query.after()?, query.rows_to_read()?, SUBJECTS_LISTED)
-            .await?;
+    let rows = audit::list(&state.pool, filter, query.after()?, query.rows_to_read()?).await?;
     Ok(query.page(rows, |entry| entry.id))
 }

@@ -1,8 +1,5 @@
 //! Extractors whose errors name the field, and are problem documents.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
@@ -10,7 +7,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::error::Category;
 use tokio::sync::Semaphore;
-use utoipa::ToSchema;
 
 use super::upload::{Chunks, JSON_LIMIT_BYTES};
 use super::{ApiError, ApiResult, Code};
@@ -99,50 +95,4 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
         let parsed = axum::extract::Path::from_request_parts(parts, state).await;
         parsed.map(|path| Self(path.0)).map_err(|error| Code::InvalidRequest.because(error))
     }
-}
-
-/// 1 to 100 ASCII letters, digits, `.`, `_` and `-`, starting with a letter or a digit.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(try_from = "String")]
-#[schema(value_type = String, pattern = "^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$", example = "cards")]
-pub struct Name(String);
-
-impl TryFrom<String> for Name {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        let is_valid = name.len() <= 100
-            && name.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && name.chars().all(|next| next.is_ascii_alphanumeric() || "._-".contains(next));
-        is_valid.then_some(Self(name)).ok_or(
-            "a name has 1 to 100 letters, digits, '.', '_' and '-', and starts with a letter or digit",
-        )
-    }
-}
-
-impl std::ops::Deref for Name {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl Display for Name {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
-
-/// The value, or an error such as "limit is 0; expected 1 to 1000".
-pub fn within<T: PartialOrd + Display>(
-    field: &str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> ApiResult<T> {
-    if range.contains(&value) {
-        return Ok(value);
-    }
-    let (low, high) = range.into_inner();
-    Err(Code::InvalidRequest.because(format!("{field} is {value}; expected {low} to {high}")))
 }

@@ -1,5 +1,6 @@
 //! What all routes share: errors, extractors, paging and middleware.
 
+mod check;
 mod error;
 mod extract;
 pub(super) mod layers;
@@ -8,9 +9,10 @@ mod outgoing;
 mod page;
 mod upload;
 
+pub use check::{Name, within};
 pub(super) use error::Refusal;
 pub use error::{ApiError, ApiResult, Code, Problem};
-pub use extract::{Json, Name, Path, Query, naming_fields, within};
+pub use extract::{Json, Path, Query, naming_fields};
 pub use outgoing::client_builder;
 pub use page::{Page, PageQuery};
 pub use upload::Upload;

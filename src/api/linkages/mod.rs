@@ -105,7 +105,8 @@ async fn start_linkage(
     jobs::cancel_for(&mut *transaction, &path(&name)).await?;
     let run_id = runs::create(&mut transaction, &name, &model, &purpose, &settings).await?;
     let taken = || {
-        Code::Conflict.because(format!("the name {name} is taken by a linkage of other datasets"))
+        let detail = format!("the name {name} is taken by a linkage of other datasets");
+        Code::Conflict.because(detail).as_refusal()
     };
     let task = LinkDatasets { run_id: run_id.ok_or_else(taken)? };
     let job = crate::jobs::enqueue(&state.pool, &mut transaction, task, &path(&name), &dataset_ids)

@@ -8,6 +8,6 @@ mod verify;
 
 pub use chain::{Checkpoint, extend_chain};
 pub use entry::{Actor, Entry, append};
-pub use read::{AuditEntry, Filter, list};
+pub use read::{AuditEntry, Filter, export, list};
 pub use subjects::{forget, tokens_of};
 pub use verify::{Verification, verify};

@@ -1,12 +1,17 @@
 //! Reading entries, with their tokens resolved.
 
 use chrono::{DateTime, Utc};
+use futures_util::{Stream, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, PgExecutor};
+use sqlx::{FromRow, PgExecutor, PgPool};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::trajectory::Time;
+
+/// An entry for a linkage's results can name millions.
+const SUBJECTS_LISTED: i32 = 1000;
+const EXPORT_BATCH: i64 = 100;
 
 /// One request or job.
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
@@ -83,8 +88,38 @@ pub struct Filter {
     pub permitted: Option<Vec<String>>,
 }
 
-/// Newest first. Each entry lists at most `subject_limit` trajectories asked and as many revealed.
+/// Newest first. Each entry lists at most 1,000 trajectories asked and as many revealed.
 pub async fn list(
+    db: impl PgExecutor<'_>,
+    filter: &Filter,
+    before: Option<i64>,
+    limit: i64,
+) -> sqlx::Result<Vec<AuditEntry>> {
+    read(db, filter, before, limit, SUBJECTS_LISTED).await
+}
+
+/// Every entry that passes the filter, newest first, with all its trajectories. Only one of those
+/// that [`list`] cuts short is in memory at a time.
+pub fn export(pool: PgPool, filter: Filter) -> impl Stream<Item = sqlx::Result<AuditEntry>> {
+    let batches =
+        stream::try_unfold((pool.clone(), filter, None), async |(pool, filter, before)| {
+            let batch = list(&pool, &filter, before, EXPORT_BATCH).await?;
+            let oldest = batch.last().map(|entry| entry.id);
+            let batch = stream::iter(batch.into_iter().map(Ok::<_, sqlx::Error>));
+            Ok::<_, sqlx::Error>(oldest.map(|id| (batch, (pool, filter, Some(id)))))
+        });
+    batches.try_flatten().and_then(move |entry| whole(pool.clone(), entry))
+}
+
+async fn whole(pool: PgPool, listed: AuditEntry) -> sqlx::Result<AuditEntry> {
+    if listed.asked.len().max(listed.revealed.len()) < SUBJECTS_LISTED as usize {
+        return Ok(listed);
+    }
+    let again = read(&pool, &Filter::default(), Some(listed.id + 1), 1, i32::MAX).await?.pop();
+    again.filter(|entry| entry.id == listed.id).ok_or(sqlx::Error::RowNotFound)
+}
+
+async fn read(
     db: impl PgExecutor<'_>,
     filter: &Filter,
     before: Option<i64>,
