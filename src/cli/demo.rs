@@ -16,7 +16,7 @@ use crate::api::datasets::Dataset;
 use crate::api::matches::Matches;
 use crate::formats::write::Format;
 use crate::simulate::{AirspaceSettings, CitySettings, SimulatedPair, airspace, city};
-use crate::store::keys::{self, Grant, Scope};
+use crate::store::keys::{Grant, Scope};
 use crate::store::models::Description;
 use crate::trajectory::Trajectory;
 
@@ -57,10 +57,7 @@ async fn connect(server: &Server) -> anyhow::Result<Connection> {
         datasets: Some(CITY.into_iter().chain(AIRSPACE).map(str::to_owned).collect()),
         ..Grant::default()
     };
-    let (key, expiry) = (keys::new_secret(), Utc::now() + TimeDelta::weeks(1));
-    keys::create(&server.state.pool, "demo", &key, &grant, Some(expiry)).await?;
-    let http = crate::api::http::client_builder().no_proxy().build()?;
-    Ok(Connection { http, url: server.local_url(), key })
+    Connection::to_own(server, "demo", &grant, Some(Utc::now() + TimeDelta::weeks(1))).await
 }
 
 async fn import_and_train(

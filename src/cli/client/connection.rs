@@ -1,6 +1,7 @@
 //! Calling a server.
 
 use anyhow::Context;
+use chrono::{DateTime, Utc};
 use reqwest::{Body, Method, RequestBuilder, Response, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
@@ -9,6 +10,8 @@ use serde::de::DeserializeOwned;
 use super::exit::Failure;
 use crate::api::Page;
 use crate::api::http::client_builder;
+use crate::cli::Server;
+use crate::store::keys::{self, Grant};
 
 const DEFAULT_URL: &str = "http://127.0.0.1:8080";
 const LARGEST_PAGE: usize = 1000;
@@ -26,7 +29,7 @@ pub struct ConnectionOptions {
 }
 
 pub struct Connection {
-    pub http: reqwest::Client,
+    http: reqwest::Client,
     pub url: String,
     pub key: SecretString,
 }
@@ -44,6 +47,18 @@ impl ConnectionOptions {
 }
 
 impl Connection {
+    /// To a server that this process runs, with a new key.
+    pub async fn to_own(
+        server: &Server,
+        key_name: &str,
+        grant: &Grant,
+        expires_at: Option<DateTime<Utc>>,
+    ) -> anyhow::Result<Self> {
+        let key = keys::new_secret();
+        keys::create(&server.state.pool, key_name, &key, grant, expires_at).await?;
+        Ok(Self { http: client_builder().no_proxy().build()?, url: server.local_url(), key })
+    }
+
     pub(super) fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.http.request(method, format!("{}{path}", self.url));
         request.bearer_auth(self.key.expose_secret())

@@ -36,7 +36,7 @@ impl Failure {
 
 pub fn report(outcome: anyhow::Result<()>, output: Output) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    // A reader such as `head` has seen enough.
+    // A reader such as `head` has seen enough of a download.
     if error.downcast_ref().is_some_and(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }

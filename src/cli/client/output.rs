@@ -3,7 +3,7 @@
 //! Ids, names and notes are anyone's text, so whatever could steer a terminal is spelled out.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use comfy_table::{Table, presets};
@@ -39,9 +39,12 @@ impl Output {
     }
 }
 
-/// Unlike `print!`, it does not panic when the reader has gone.
+/// A reader that has gone, such as `head`, is no error: the command may have more work to do.
 pub fn print(text: &str) -> anyhow::Result<()> {
-    Ok(std::io::stdout().write_all(text.as_bytes())?)
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => Ok(outcome?),
+    }
 }
 
 pub fn note(line: impl AsRef<str>) {

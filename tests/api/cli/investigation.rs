@@ -111,3 +111,15 @@ async fn ids_are_searched_traced_and_erased_and_never_steer_the_terminal() {
     shell.run("datasets delete cards").await;
     assert_eq!(shell.json("datasets").await, json!([]));
 }
+
+#[tokio::test]
+async fn every_file_is_imported_even_if_nobody_reads_the_receipts() {
+    let app = TestApp::new().await;
+    let shell = Shell::on(&app).await;
+    for id in ["a", "b"] {
+        shell.write(id, &format!("id,time,lon,lat\n{id},2026-10-05T06:35:00Z,103.85,1.29\n"));
+    }
+    let (_, unread) = std::io::pipe().unwrap();
+    assert!(shell.command("import cards a b").stdout(unread).status().await.unwrap().success());
+    assert_eq!(app.get("/v1/datasets/cards").await.expect(200)["trajectories"], 2);
+}

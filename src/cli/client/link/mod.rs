@@ -1,6 +1,7 @@
 //! `trajlink link`.
 
 mod scratch;
+mod signals;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ use crate::formats::write::Format;
 use crate::store::linkages::results::LinkagePair;
 use crate::store::models::Description;
 use scratch::Scratch;
+use signals::StopSignals;
 
 pub const EXAMPLES: &str = "Examples:
   trajlink link radar.csv adsb.parquet -o links.csv
@@ -102,7 +104,7 @@ struct Files {
 impl Link {
     pub async fn run(self, server: ConnectionOptions, output: Output) -> anyhow::Result<()> {
         self.check()?;
-        let mut stop = scratch::StopSignals::catch()?;
+        let mut stop = StopSignals::catch()?;
         let open = |path: &Option<PathBuf>| path.as_deref().map(Draft::new).transpose();
         let files = Files { links: open(&self.output)?, doubtful: open(&self.doubtful)? };
         if let Some(model) = &self.model {

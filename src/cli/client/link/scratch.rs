@@ -7,11 +7,9 @@ use std::os::unix::fs::PermissionsExt;
 use anyhow::Context;
 use clap::Parser;
 use tempfile::TempDir;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use uuid::Uuid;
 
 use crate::api::Code;
-use crate::api::http::client_builder;
 use crate::api::keys::Caller;
 use crate::cli::client::connection::{Connection, ConnectionOptions};
 use crate::cli::client::exit::Failure;
@@ -66,11 +64,8 @@ impl Scratch {
         options.start_logging();
         let server = Server::start(&options).await.context("cannot start a temporary server")?;
         let purpose = Some("linking two files".into());
-        let (key, grant) =
-            (keys::new_secret(), Grant { scopes: SCOPES.into(), purpose, ..Grant::default() });
-        keys::create(&server.state.pool, "link", &key, &grant, None).await?;
-        let http = client_builder().no_proxy().build()?;
-        let api = Connection { http, url: server.local_url(), key };
+        let grant = Grant { scopes: SCOPES.into(), purpose, ..Grant::default() };
+        let api = Connection::to_own(&server, "link", &grant, None).await?;
         Ok(Self { api, name, temporary: Some((server, folder)) })
     }
 
@@ -96,29 +91,5 @@ impl Scratch {
             }
         }
         Ok(())
-    }
-}
-
-/// While these are caught, stopping the command leaves it time to clear up.
-pub struct StopSignals([Signal; 3]);
-
-impl StopSignals {
-    pub fn catch() -> std::io::Result<Self> {
-        Ok(Self([
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::hangup())?,
-        ]))
-    }
-
-    pub async fn unless_stopped(
-        &mut self,
-        work: impl Future<Output = anyhow::Result<()>>,
-    ) -> anyhow::Result<()> {
-        let stopped = self.0.iter_mut().map(|signal| Box::pin(signal.recv()));
-        tokio::select! {
-            outcome = work => outcome,
-            _ = futures_util::future::select_all(stopped) => Err(Failure::Interrupted.into()),
-        }
     }
 }
