@@ -1,6 +1,7 @@
 //! A private Postgres in the data directory, reached over a Unix socket.
 
 mod binaries;
+mod download;
 mod supervisor;
 
 use std::fs::{self, File, Permissions};
