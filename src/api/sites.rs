@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::imports::File;
-use super::{
-    ApiError, ApiResult, AppState, Code, Json, Name, Path, Permit, Query, Routes, Upload, scope,
-};
+use super::imports::{File, Turn};
+use super::{ApiError, ApiResult, AppState, Code, Json, Name, Path, Permit, Query, Routes, scope};
 use crate::formats::{self, RejectedRow, SiteOptions};
 use crate::store::audit::Entry;
 use crate::store::sites::{self, Description};
@@ -46,9 +44,9 @@ async fn put_sites(
     body: Body,
 ) -> ApiResult<Json<SitesResult>> {
     let dataset = permit.dataset(&name).await?;
-    let Upload { file, sha256, .. } = Upload::receive(&state, body).await?;
-    let read = move || formats::read_sites(&file, &options);
-    let (read, rejected_rows) = tokio::task::spawn_blocking(read).await??;
+    let turn = Turn::take(&state, body).await?;
+    let reading = turn.read(move |file, _| formats::read_sites(file, &options));
+    let ((read, rejected_rows), sha256) = tokio::try_join!(reading, turn.upload.sha256())?;
 
     let mut transaction = state.pool.begin().await?;
     let table = sites::replace(&mut transaction, dataset.id, &sha256, &read).await?;

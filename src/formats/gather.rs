@@ -1,16 +1,15 @@
 //! The first pass of an import: every row of a file, mapped on all cores and spilled by id.
 
+use std::collections::VecDeque;
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
-use rayon::prelude::*;
-
-use super::error::{ErrorKind, Result};
+use super::error::{ErrorKind, FormatError, Result};
 use super::mapping::{Plan, Tally, map_rows};
 use super::options::DateOrder;
 use super::readers::Batch;
 use super::report::SkippedFile;
-use super::spill::Spill;
+use super::spill::{Spill, Writer, Written};
 use super::tables::{self, Part};
 use super::{Context, ImportOptions, SiteOptions, SiteTable, limits, read_sites};
 
@@ -29,55 +28,68 @@ pub struct Gathered {
 /// A plan, with the numbers of its attributes among those of the whole file.
 type Numbered = (Arc<Plan>, Arc<[u16]>);
 
-struct Gatherer<'a> {
+/// A batch that has been handed to another thread.
+struct Waiting {
+    bytes: usize,
+    mapped: mpsc::Receiver<Result<(Written, Tally)>>,
+}
+
+struct Gatherer<'a, 's> {
     file: &'a File,
+    context: &'a Context,
     assumed_order: DateOrder,
-    sole_id: Option<&'static str>,
-    sites: Option<Arc<SiteTable>>,
+    threads: &'a rayon::Scope<'s>,
+    writer: &'s Writer,
     archived_sites: Option<Arc<SiteTable>>,
     current: Option<Numbered>,
-    waiting: Vec<(Numbered, Batch)>,
+    /// In the order of the file, so that an error is its first whichever thread met it.
+    waiting: VecDeque<Waiting>,
+    failure: Option<FormatError>,
     gathered: Gathered,
 }
 
+/// This thread reads on while those of rayon map, and waits for them when it is far ahead.
 pub fn gather(
     file: &File,
     options: &ImportOptions,
     context: &Context,
     assumed_order: DateOrder,
 ) -> Result<Gathered> {
+    let (spill, writer) = Spill::new(limits::expanded_bytes(file.metadata()?.len()));
     let gathered = Gathered {
-        spill: Spill::new(limits::expanded_bytes(file.metadata()?.len()))?,
+        spill,
         tally: Tally::default(),
         attribute_names: Vec::new(),
         first_plan: None,
         skipped: Vec::new(),
     };
-    let (sites, waiting) = (context.sites.clone(), Vec::new());
-    let mut gatherer = Gatherer {
-        file,
-        assumed_order,
-        sole_id: context.sole_id,
-        sites,
-        archived_sites: None,
-        current: None,
-        waiting,
-        gathered,
-    };
-    let skipped = tables::scan(file, options, context.remembered.as_ref(), |part| {
-        if context.wanted.as_ref().is_some_and(|wanted| wanted.strong_count() == 0) {
-            return Err(
-                ErrorKind::Io(std::io::ErrorKind::Interrupted).because("nobody waits for the file")
-            );
-        }
-        gatherer.accept(part)
-    })?;
-    gatherer.map_waiting()?;
-    Ok(Gathered { skipped, ..gatherer.gathered })
+    rayon::in_place_scope(|threads| {
+        let mut gatherer = Gatherer {
+            file,
+            context,
+            assumed_order,
+            threads,
+            writer: &writer,
+            archived_sites: None,
+            current: None,
+            waiting: VecDeque::new(),
+            failure: None,
+            gathered,
+        };
+        let remembered = context.remembered.as_ref();
+        let scanned = tables::scan(file, options, remembered, |part| gatherer.accept(part));
+        // A fault in the rows that were read comes before one that stopped the reading.
+        gatherer.collect_down_to(0)?;
+        Ok(Gathered { skipped: scanned?, ..gatherer.gathered })
+    })
 }
 
-impl Gatherer<'_> {
+impl Gatherer<'_, '_> {
     fn accept(&mut self, part: Part) -> Result<()> {
+        if self.context.wanted.as_ref().is_some_and(|wanted| wanted.strong_count() == 0) {
+            let kind = ErrorKind::Io(std::io::ErrorKind::Interrupted);
+            return Err(kind.because("nobody waits for the file"));
+        }
         let batch = match (part, &self.current) {
             (Part::More(batch), _) => batch,
             // The columns that were chosen stay chosen, even if a likelier one turns up.
@@ -87,25 +99,56 @@ impl Gatherer<'_> {
                     plan.mapping.clone(),
                     &rows,
                     self.assumed_order,
-                    self.sole_id,
+                    self.context.sole_id,
                 )?)?;
                 Batch::Rows(rows)
             }
             (Part::Start(table, rows) | Part::Widened(table, rows), _) => {
                 let options = table.options.clone();
-                self.adopt(Plan::new(table, options, &rows, self.assumed_order, self.sole_id)?)?;
+                self.adopt(Plan::new(
+                    table,
+                    options,
+                    &rows,
+                    self.assumed_order,
+                    self.context.sole_id,
+                )?)?;
                 Batch::Rows(rows)
             }
         };
-        let plan = self.current.clone().expect("a table starts before it goes on");
-        self.waiting.push((plan, batch));
-        let bytes: usize = self.waiting.iter().map(|(_, batch)| batch.bytes()).sum();
-        if self.waiting.len() >= BATCHES_PER_THREAD * rayon::current_num_threads()
-            || bytes >= WAITING_BYTES
+        self.hand_out(batch);
+        self.collect_down_to(BATCHES_PER_THREAD * rayon::current_num_threads())
+    }
+
+    fn hand_out(&mut self, batch: Batch) {
+        let (plan, numbers) = self.current.clone().expect("a table starts before it goes on");
+        let (sender, mapped) = mpsc::sync_channel(1);
+        self.waiting.push_back(Waiting { bytes: batch.bytes(), mapped });
+        let writer = self.writer;
+        self.threads.spawn(move |_| {
+            let outcome = (batch.into_rows().and_then(|rows| map_rows(&plan, &numbers, &rows)))
+                .map_err(|error| error.in_member(plan.table.member.as_deref()))
+                .and_then(|(block, tally)| Ok((writer.write(block)?, tally)));
+            // Nobody listens once an earlier batch has failed.
+            sender.send(outcome).ok();
+        });
+    }
+
+    /// Takes in the oldest batches until at most `most` wait, in bounded memory.
+    fn collect_down_to(&mut self, most: usize) -> Result<()> {
+        while self.failure.is_none()
+            && (self.waiting.len() > most
+                || self.waiting.iter().map(|batch| batch.bytes).sum::<usize>() > WAITING_BYTES)
+            && let Some(oldest) = self.waiting.pop_front()
         {
-            self.map_waiting()?;
+            match oldest.mapped.recv().expect("mapping a batch does not panic") {
+                Ok((written, tally)) => {
+                    self.gathered.spill.keep(written);
+                    self.gathered.tally.extend(tally);
+                }
+                Err(error) => self.failure = Some(error),
+            }
         }
-        Ok(())
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     fn adopt(&mut self, mut plan: Plan) -> Result<()> {
@@ -137,16 +180,17 @@ impl Gatherer<'_> {
             {
                 Ok((sites, _)) => self.archived_sites = Some(Arc::new(sites)),
                 Err(error) if error.kind == ErrorKind::Unrecognised => {
-                    self.archived_sites = self.sites.clone()
+                    self.archived_sites = self.context.sites.clone()
                 }
                 Err(error) => return Err(error),
             }
         }
-        let sites = self.archived_sites.as_ref().or(self.sites.as_ref()).ok_or_else(|| {
-            ErrorKind::OptionNeeded.because(
+        let sites =
+            self.archived_sites.as_ref().or(self.context.sites.as_ref()).ok_or_else(|| {
+                ErrorKind::OptionNeeded.because(
                 "the rows name sites and have no coordinates; give the dataset a site table first",
             )
-        })?;
+            })?;
         if key_len != sites.key_columns().len() {
             return Err(ErrorKind::OptionNeeded.because(format!(
                 "the key of the site table is {}; state site, with the matching columns in that order",
@@ -154,22 +198,5 @@ impl Gatherer<'_> {
             )));
         }
         Ok(sites.clone())
-    }
-
-    fn map_waiting(&mut self) -> Result<()> {
-        let Gathered { spill, tally, .. } = &mut self.gathered;
-        let mapped = self.waiting.par_drain(..).with_max_len(1).map(|((plan, numbers), batch)| {
-            let mapped = batch.into_rows().and_then(|rows| map_rows(&plan, &numbers, &rows));
-            let (block, tally) =
-                mapped.map_err(|error| error.in_member(plan.table.member.as_deref()))?;
-            Ok((spill.write(&block)?, tally))
-        });
-        // In order, so that the error is the first in the file whichever thread met it.
-        for outcome in mapped.collect::<Vec<Result<_>>>() {
-            let (written, later) = outcome?;
-            spill.keep(written);
-            tally.extend(later);
-        }
-        Ok(())
     }
 }

@@ -17,6 +17,8 @@ use crate::trajectory::Trajectory;
 
 /// How much is sorted at once, and handed on at once.
 const BATCH_BYTES: u64 = 16 << 20;
+/// Even a small file comes in parts, so that the first is stored while the next is sorted.
+const BATCH_PARTITIONS: usize = PARTITIONS / 8;
 
 /// What the dataset brings to an import.
 #[derive(Debug, Clone, Default)]
@@ -36,7 +38,8 @@ pub struct Import {
     date_order: Option<DateOrder>,
 }
 
-/// Reads a file of any supported kind into temporary storage.
+/// Reads a file of any supported kind into temporary storage. It waits for rayon's threads, so it
+/// needs one that is not its own.
 ///
 /// # Errors
 /// If the file is damaged, too large or can be read in more than one way, or if it has no usable
@@ -108,7 +111,9 @@ impl Import {
     ) -> Result<Report, E> {
         let Gathered { spill, attribute_names: names, .. } = &self.gathered;
         let mut survey = Survey::new();
-        for partitions in batches(0..PARTITIONS, |&partition| spill.partition_bytes(partition)) {
+        let least_bytes = BATCH_BYTES / BATCH_PARTITIONS as u64;
+        let weight = |&partition: &usize| spill.partition_bytes(partition).max(least_bytes);
+        for partitions in batches(0..PARTITIONS, weight) {
             let groups = partitions.into_par_iter().map(|partition| spill.read(partition));
             let groups = groups.collect::<Result<Vec<_>>>()?.into_iter().flatten();
             for groups in
@@ -161,8 +166,8 @@ impl Import {
         let duplicates = table.format.and_then(|format| format.duplicates.as_ref());
         let coverage = survey.coverage();
         let warnings = [
- coverage.and_then(doubtful_times),
- counted(skipped.len() as u64, "members or sheets skipped"),
+            coverage.and_then(doubtful_times),
+            counted(skipped.len() as u64, "members or sheets skipped"),
             self.plan.warning.clone(),
             table.used_remembered.then(|| {
                 "the mapping of an earlier file was used; state remembered=false to leave it aside".into()

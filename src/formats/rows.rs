@@ -102,7 +102,7 @@ impl Rows {
 
 impl<'a> Row<'a> {
     /// Without the space around it. A cell past the end of the row is empty.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &'a str {
         let Some(&(start, end)) = self.cells.get(column) else { return "" };
         let cell = &self.text[start as usize..end as usize];

@@ -1,7 +1,9 @@
 //! Reading request bodies, within limits of size and idle time.
 
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, BodyDataStream, Bytes};
@@ -17,14 +19,14 @@ pub const UPLOAD_LIMIT_BYTES: u64 = 16 << 30;
 /// Room for a trajectory of a million records.
 pub const JSON_LIMIT_BYTES: u64 = 128 << 20;
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
+const HASH_STEP_BYTES: usize = 8 << 20;
+/// Small enough to stay in the processor's cache.
+const HASH_READ_BYTES: usize = 128 << 10;
 
 /// A request body in a temporary file, which has no name and so cannot be left behind.
 pub struct Upload {
-    /// Positioned at its start.
-    pub file: File,
+    pub file: Arc<File>,
     pub size_bytes: u64,
-    /// In hexadecimal.
-    pub sha256: String,
 }
 
 impl Upload {
@@ -33,14 +35,11 @@ impl Upload {
         let mut file = tempfile::tempfile_in(&state.spool_dir)?;
         let (sender, mut receiver) = mpsc::channel::<Bytes>(16);
         let writer = tokio::task::spawn_blocking(move || {
-            let mut hasher = Sha256::new();
             while let Some(chunk) = receiver.blocking_recv() {
-                hasher.update(&chunk);
                 file.write_all(&chunk)?;
             }
             let size_bytes = file.stream_position()?;
-            file.rewind()?;
-            Ok(Self { file, size_bytes, sha256: hex::encode(hasher.finalize()) })
+            Ok(Self { file: Arc::new(file), size_bytes })
         });
         while let Some(chunk) = chunks.next().await? {
             if sender.send(chunk).await.is_err() {
@@ -49,6 +48,27 @@ impl Upload {
         }
         drop(sender);
         writer.await?
+    }
+
+    /// In hexadecimal. Hashing is slower than a fast network, so it is left for the caller to do
+    /// beside other work. It goes in steps, and so stops when the request does.
+    pub async fn sha256(&self) -> ApiResult<String> {
+        let (mut hasher, size_bytes) = (Sha256::new(), self.size_bytes);
+        for start in (0..size_bytes).step_by(HASH_STEP_BYTES) {
+            let file = self.file.clone();
+            let step = move || {
+                let mut buffer = vec![0; HASH_READ_BYTES];
+                let end = size_bytes.min(start + HASH_STEP_BYTES as u64);
+                for offset in (start..end).step_by(HASH_READ_BYTES) {
+                    let part = &mut buffer[..HASH_READ_BYTES.min((end - offset) as usize)];
+                    file.read_exact_at(part, offset)?;
+                    hasher.update(part);
+                }
+                io::Result::Ok(hasher)
+            };
+            hasher = tokio::task::spawn_blocking(step).await??;
+        }
+        Ok(hex::encode(hasher.finalize()))
     }
 }
 

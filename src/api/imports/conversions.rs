@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::{File, read, take_place};
+use super::{File, Turn, read};
 use crate::api::records::Record;
 use crate::api::trajectories::fetch::FetchedTrajectory;
-use crate::api::{ApiResult, AppState, Code, Json, Permit, Query, Routes, Upload, scope};
+use crate::api::{ApiResult, AppState, Code, Json, Permit, Query, Routes, scope};
 use crate::formats::{Context, Counts, Import, ImportOptions};
 
 const MAX_TRAJECTORIES: usize = 1000;
@@ -46,10 +46,9 @@ async fn convert_file(
     Query(options): Query<ImportOptions>,
     body: Body,
 ) -> ApiResult<Json<Conversion>> {
-    let _place = take_place()?;
-    let Upload { file, sha256, .. } = Upload::receive(&state, body).await?;
+    let turn = Turn::take(&state, body).await?;
     let context = Context { sole_id: Some("file"), ..Context::default() };
-    let (import, _turn) = read(file, options, context).await?;
+    let (import, sha256) = tokio::try_join!(read(&turn, options, context), turn.upload.sha256())?;
     tokio::task::spawn_blocking(|| convert(import, sha256)).await?.map(Json)
 }
 

@@ -1,6 +1,7 @@
 //! Importing files.
 
 pub mod conversions;
+mod queue;
 mod receipts;
 
 use std::collections::BTreeMap;
@@ -9,15 +10,13 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
-use tokio::sync::{Semaphore, SemaphorePermit};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+pub(super) use queue::Turn;
 pub use receipts::Receipt;
 
-use super::{
-    ApiError, ApiResult, AppState, Code, Json, Name, Path, Permit, Query, Routes, Upload, scope,
-};
+use super::{ApiError, ApiResult, AppState, Code, Json, Name, Path, Permit, Query, Routes, scope};
 use crate::formats::{
     self, Context, Coverage, ErrorKind, Flagged, FormatError, Import, ImportOptions, RejectedRow,
     Report, SkippedFile,
@@ -29,17 +28,6 @@ use crate::trajectory::{Time, Trajectory};
 
 const SHOWN_REJECTED_ROWS: usize = 100;
 const SHOWN_RECORDS: usize = 10;
-
-/// Reading a file takes every core and a few hundred megabytes, so further files wait their turn.
-static READERS: Semaphore = Semaphore::const_new(4);
-
-/// Each file that is being sent, waiting or being read takes disk, so more than these are refused.
-static PLACES: Semaphore = Semaphore::const_new(64);
-
-fn take_place() -> ApiResult<SemaphorePermit<'static>> {
-    let refusal = |_| Code::Overloaded.because("too many files are waiting").retry_after_s(30);
-    PLACES.try_acquire().map_err(refusal)
-}
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -105,15 +93,14 @@ async fn import_file(
     body: Body,
 ) -> ApiResult<Json<ImportResult>> {
     let dataset = permit.dataset(&name).await?;
-    let _place = take_place()?;
-    let Upload { file, size_bytes, sha256 } = Upload::receive(&state, body).await?;
+    let turn = Turn::take(&state, body).await?;
     let is_dry_run = options.dry_run == Some(true);
 
     let (context, sites_version) = context(&state, dataset.id).await?;
-    let (import, _turn) = read(file, options, context).await?;
-    let summary = |report: &Report| Summary {
-        sha256: sha256.clone(),
-        size_bytes,
+    let import = read(&turn, options, context).await?;
+    let summary = |report: &Report, sha256: &str| Summary {
+        sha256: sha256.to_owned(),
+        size_bytes: turn.upload.size_bytes,
         records: report.records,
         trajectories: report.trajectories,
         mapping: report.mapping.stated(),
@@ -122,45 +109,42 @@ async fn import_file(
     };
 
     if is_dry_run {
-        let (report, first_records) = tokio::task::spawn_blocking(|| preview(import)).await??;
-        let receipt = Receipt::of_dry_run(permit.actor(), summary(&report));
+        let previewing = tokio::task::spawn_blocking(|| preview(import));
+        let sha256 = turn.upload.sha256().await?;
+        let (report, first_records) = previewing.await??;
+        let receipt = Receipt::of_dry_run(permit.actor(), summary(&report, &sha256));
         return Ok(Json(ImportResult::new(receipt, report, first_records)));
     }
 
     let mut transaction = state.pool.begin().await?;
-    let (report, appended) = records::append(&mut transaction, dataset.id, |mut sink| {
+    let appending = records::append(&mut transaction, dataset.id, |mut sink| {
         import.drain(|batch| {
             let is_wanted = batch.iter().all(|trajectory| sink.push(trajectory));
             is_wanted.then_some(()).ok_or_else(|| Code::Unavailable.because("the import stopped"))
         })
-    })
-    .await?;
+    });
+    let (appended, sha256) = tokio::join!(appending, turn.upload.sha256());
+    let ((report, appended), sha256) = (appended?, sha256?);
     let mut report = report?;
     report.records.stored = appended.new_records;
     report.records.merged += appended.known_records;
 
     let (actor, remembered) = (permit.actor(), report.to_remember.as_ref());
     let (version, rejected) = (&appended.dataset, &report.rejected_rows);
+    let summary = summary(&report, &sha256);
     let stored =
-        imports::create(&mut transaction, version, actor, &summary(&report), remembered, rejected)
-            .await?;
+        imports::create(&mut transaction, version, actor, &summary, remembered, rejected).await?;
     let entry = Entry::default().dataset(version).detail("sha256", &sha256);
     permit.audit_in(&mut transaction, entry.detail("records", report.records)).await?;
     transaction.commit().await?;
     Ok(Json(ImportResult::new(stored.into(), report, Vec::new())))
 }
 
-async fn read(
-    file: std::fs::File,
-    options: ImportOptions,
-    context: Context,
-) -> ApiResult<(Import, SemaphorePermit<'static>)> {
-    let turn = READERS.acquire().await.map_err(ApiError::internal)?;
-    let wanted = Arc::new(());
-    let context = Context { wanted: Some(Arc::downgrade(&wanted)), ..context };
-    // The thread holds the turn, since it takes a moment to notice that the client has left.
-    let read = move || formats::read(&file, &options, &context).map(|import| (import, turn));
-    Ok(tokio::task::spawn_blocking(read).await??)
+async fn read(turn: &Turn, options: ImportOptions, context: Context) -> ApiResult<Import> {
+    turn.read(move |file, wanted| {
+        formats::read(file, &options, &Context { wanted: Some(wanted), ..context })
+    })
+    .await
 }
 
 /// What the dataset brings to an import, and the version of its site table.

@@ -91,5 +91,7 @@ impl Role {
 
 /// Whether a cell with this plain text is likely to be in a header.
 pub fn is_known(name: &str) -> bool {
-    [ID, TIME, DATE, LON, LAT, LON_LAT, LAT_LON, SITE].iter().any(|role| role.tier(name).is_some())
+    let roles = [ID, TIME, DATE, LON, LAT, LON_LAT, LAT_LON, SITE];
+    // Most cells are numbers, and this spares them the search.
+    name.contains(char::is_alphabetic) && roles.iter().any(|role| role.tier(name).is_some())
 }

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::text::not_utf8;
@@ -137,31 +139,32 @@ impl Chunk {
     }
 }
 
-/// Finds the cells in place, looking at eight bytes at a time.
-fn split_plain(text: &str, delimiter: u8, mut line: u64, rows: &mut Rows) {
-    const LOW: u64 = u64::from_ne_bytes([0x7f; 8]);
-    let equal = |word: u64, byte: u8| {
-        let difference = word ^ u64::from_ne_bytes([byte; 8]);
-        !(((difference & LOW) + LOW) | difference | LOW)
-    };
-    let bytes = text.as_bytes();
-    let (words, tail) = bytes.as_chunks::<8>();
-    let mut last = [0xff; 8];
+/// Finds the cells in place, looking at 64 bytes at a time.
+fn split_plain(text: &str, delimiter: u8, line: u64, rows: &mut Rows) {
+    dispatch!(Level::new(), simd => split_blocks(simd, text.as_bytes(), delimiter, line, rows));
+}
+
+#[inline(always)]
+fn split_blocks<S: Simd>(simd: S, bytes: &[u8], delimiter: u8, mut line: u64, rows: &mut Rows) {
+    let (blocks, tail) = bytes.as_chunks::<64>();
+    let mut last = [0xff; 64];
     last[..tail.len()].copy_from_slice(tail);
 
     let mut start = 0;
-    for (index, word) in words.iter().chain([&last]).enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let mut marks = equal(word, delimiter) | equal(word, b'\n');
+    for (index, block) in blocks.iter().chain([&last]).enumerate() {
+        let block = u8x64::from_slice(simd, block);
+        let line_ends = block.simd_eq(b'\n').to_bitmask();
+        let mut marks = block.simd_eq(delimiter).to_bitmask() | line_ends;
         while marks != 0 {
-            let end = index as u32 * 8 + marks.trailing_zeros() / 8;
+            let place = marks.trailing_zeros();
+            let end = index as u32 * 64 + place;
             marks &= marks - 1;
             // Columns lined up with spaces have any number between them.
             if delimiter != b' ' || start < end {
                 rows.push_span((start, end));
             }
             start = end + 1;
-            if bytes[end as usize] == b'\n' {
+            if line_ends >> place & 1 != 0 {
                 rows.end_row(line);
                 line += 1;
             }
@@ -206,7 +209,7 @@ mod tests {
     fn random_texts(pieces: &[&str]) -> Vec<String> {
         let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(2);
         let mut text = || -> String {
-            let length = rng.random_range(0..30);
+            let length = rng.random_range(0..100);
             (0..length).map(|_| *pieces.choose(&mut rng).unwrap()).chain(["\n"]).collect()
         };
         (0..2000).map(|_| text()).collect()

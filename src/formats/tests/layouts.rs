@@ -116,6 +116,20 @@ fn the_extent_takes_the_short_way_across_the_antimeridian() {
 }
 
 #[test]
+fn the_first_fault_in_an_archive_is_named_with_its_own_member() {
+    let mut archive = tar::Builder::new(Vec::new());
+    for number in 0..100 {
+        let time = if number == 1 { "2024-03-14 23:56" } else { "1710460601" };
+        let table = format!("id,time,lon,lat\na,{time},1,2\n");
+        let mut header = tar::Header::new_ustar();
+        header.set_size(table.len() as u64);
+        archive.append_data(&mut header, format!("{number}.csv"), table.as_bytes()).unwrap();
+    }
+    let error = import(archive.into_inner().unwrap(), json!({})).unwrap_err();
+    assert!(error.message.starts_with("1.csv: the time"), "{error}");
+}
+
+#[test]
 fn a_large_file_reads_the_same_in_any_order_on_any_number_of_threads() {
     let row =
         |n: usize| format!("p{},{},1.{n},2,\"two\nlines {n}\"\n", n % 997, 1_710_460_601 + n / 3);

@@ -42,6 +42,29 @@ impl Clock<'_> {
     }
 }
 
+/// Exactly `2024-03-14T23:56:41Z` or `2024-03-14 23:56:41`, in far fewer steps than [`clock`] and
+/// [`date`] take: the date, the milliseconds of the day, and the offset.
+#[inline]
+pub fn iso(text: &str) -> Option<(NaiveDate, i64, Option<i32>)> {
+    let (bytes, offset_s) = match text.as_bytes().split_first_chunk::<19>()? {
+        (bytes, b"") => (bytes, None),
+        (bytes, b"Z") => (bytes, Some(0)),
+        _ => return None,
+    };
+    let [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _] = bytes
+    else {
+        return None;
+    };
+    let pair = |at: usize| {
+        let [tens, ones] = [bytes[at], bytes[at + 1]].map(|byte| byte.wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| u32::from(tens * 10 + ones))
+    };
+    let date = NaiveDate::from_ymd_opt((pair(0)? * 100 + pair(2)?) as i32, pair(5)?, pair(8)?)?;
+    let (hour, minute, second) = (pair(11)?, pair(14)?, pair(17)?);
+    let ms_of_day = i64::from((hour * 60 + minute) * 60 + second) * 1000;
+    (hour < 24 && minute < 60 && second < 60).then_some((date, ms_of_day, offset_s))
+}
+
 /// Finds `23:56`, `11:56:41.5 PM +08:00` or the like, or reads `20240314T235641Z`.
 pub fn clock(text: &str) -> Option<Clock<'_>> {
     let (before, mut rest, [mut hour, minute, second]) =
@@ -191,4 +214,31 @@ pub fn value(digits: &str) -> i64 {
         return digits.parse().unwrap_or(i64::MAX);
     }
     digits.bytes().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn the_short_way_to_an_iso_time_agrees_with_the_long_one() {
+        let (mut rng, mut read) = (rand_chacha::ChaCha8Rng::seed_from_u64(8), 0);
+        for _ in 0..20_000 {
+            let usual = ["2024-02-29T23:56:41Z", "1999-12-31 00:09:59"].choose(&mut rng).unwrap();
+            let mut bytes = usual.as_bytes().to_vec();
+            for _ in 0..2 {
+                bytes[rng.random_range(0..19)] = *b"0123456789:-T /".choose(&mut rng).unwrap();
+            }
+            let text = String::from_utf8(bytes).unwrap();
+            let Some((day, ms_of_day, offset_s)) = iso(&text) else { continue };
+            let long = clock(&text).unwrap();
+            assert_eq!((ms_of_day, offset_s), (long.ms_of_day, long.offset_s), "{text}");
+            assert!(matches!(date(long.date), Some(Date::Plain(same)) if same == day), "{text}");
+            read += 1;
+        }
+        assert!(read > 1000, "{read}");
+    }
 }

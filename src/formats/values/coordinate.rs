@@ -9,7 +9,7 @@ pub enum Axis {
 }
 
 /// The range is not checked here.
-#[inline]
+#[inline(always)]
 pub fn degrees(text: &str, axis: Axis, per_degree: f64) -> Result<f64, &'static str> {
     match number::ungrouped(text) {
         Some(number) if per_degree == 1.0 => Ok(number),

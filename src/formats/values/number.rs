@@ -1,8 +1,45 @@
 //! Numbers as programs and spreadsheets write them.
 
 /// A finite number written with a point, or with a comma in its place.
-#[inline]
+#[inline(always)]
 pub fn ungrouped(text: &str) -> Option<f64> {
+    short_decimal(text).or_else(|| any_spelling(text))
+}
+
+/// Such as `-116.35203`. Up to 15 digits and their power of ten are exact as floats, so one
+/// division rounds as a full parser does.
+#[inline(always)]
+fn short_decimal(text: &str) -> Option<f64> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let (sign, digits) = match text.as_bytes() {
+        [b'-', digits @ ..] => (-1.0, digits),
+        digits => (1.0, digits),
+    };
+    if digits.len() > 15 || !digits.first()?.is_ascii_digit() {
+        return None;
+    }
+    let (whole, rest) = leading_digits(0, digits);
+    let fraction = match rest {
+        [] => rest,
+        [b'.', fraction @ ..] => fraction,
+        _ => return None,
+    };
+    let (number, rest) = leading_digits(whole, fraction);
+    rest.is_empty().then(|| sign * number as f64 / POWERS[fraction.len()])
+}
+
+/// `number` with the digits at the start of `bytes` written after it, and the bytes that are left.
+/// It is meaningless past 18 digits.
+#[inline(always)]
+pub fn leading_digits(mut number: i64, mut bytes: &[u8]) -> (i64, &[u8]) {
+    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+        (number, bytes) = (number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), rest);
+    }
+    (number, bytes)
+}
+
+fn any_spelling(text: &str) -> Option<f64> {
     let number = fast_float2::parse(text).ok().or_else(|| respelled(text));
     number.filter(|number: &f64| number.is_finite())
 }
@@ -55,6 +92,9 @@ pub fn is_rounded(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+
     use super::*;
 
     #[test]
@@ -66,6 +106,22 @@ mod tests {
         assert_eq!(grouped("10 973,5", true), Some(10_973.5));
         assert_eq!(grouped("12,5", false), Some(12.5));
         assert_eq!(grouped("inf", false), None);
+    }
+
+    #[test]
+    fn short_decimals_agree_with_the_standard_parser() {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(3);
+        let mut read = 0;
+        for _ in 0..100_000 {
+            let length = rng.random_range(0..18);
+            let mut character = || char::from(*b"01234567890123456789.-".choose(&mut rng).unwrap());
+            let text: String = (0..length).map(|_| character()).collect();
+            if let Some(number) = short_decimal(&text) {
+                assert_eq!(number.to_bits(), text.parse::<f64>().unwrap().to_bits(), "{text}");
+                read += 1;
+            }
+        }
+        assert!(read > 40_000, "{read}");
     }
 
     #[test]

@@ -88,8 +88,24 @@ impl TimeReader {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, text: &str, day: Day, seen: &mut Evidence) -> Result<Moment, TimeError> {
+        // The two commonest spellings in large files need few of the steps.
+        if let Some((date, ms_of_day, offset_s)) = calendar::iso(text) {
+            return self.local(unix_ms(date) + ms_of_day, offset_s);
+        }
+        if text.len() == 10
+            && self.unit.is_none()
+            && let (seconds, []) = number::leading_digits(0, text.as_bytes())
+            && EPOCH_SECONDS.contains(&seconds)
+        {
+            seen.note_unit(0);
+            return self.moment(seconds * 1000, 0);
+        }
+        self.any_spelling(text, day, seen)
+    }
+
+    fn any_spelling(&self, text: &str, day: Day, seen: &mut Evidence) -> Result<Moment, TimeError> {
         let (whole, rest) = text.split_at(digit_count(text));
         let fraction = match rest.strip_prefix(['.', ',']) {
             _ if whole.is_empty() => None,

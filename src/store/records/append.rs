@@ -1,14 +1,20 @@
 //! Adding an import's records, and taking them away again.
 
-use sqlx::PgConnection;
-use tokio::sync::mpsc;
+use std::sync::Arc;
 
-use super::{segment, summary};
+use sqlx::PgConnection;
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+
+use super::segment::{self, Extent};
+use super::summary::{self, Counts};
 use crate::store::datasets::{self, DatasetVersion};
 use crate::trajectory::Trajectory;
 
-const CHUNK_BYTES: usize = 1 << 20;
-const CHUNKS_IN_FLIGHT: usize = 8;
+/// Small, so that Postgres starts early.
+const CHUNK_BYTES: usize = 128 << 10;
+/// Enough to keep Postgres busy while the producer sorts its next batch.
+const BYTES_IN_FLIGHT: usize = 16 << 20;
 
 /// What an append added.
 #[derive(Debug, Clone)]
@@ -22,36 +28,60 @@ pub struct Appended {
     pub new_trajectories: u64,
 }
 
-/// Takes the trajectories of one append, each id at most once. Clone it for each thread.
+/// Takes the trajectories of one append, each id at most once.
 pub struct SegmentSink {
     dataset_id: i64,
     version: i64,
-    chunk: Vec<u8>,
-    chunks: mpsc::Sender<Vec<u8>>,
+    chunk: Chunk,
+    chunks: mpsc::UnboundedSender<(Chunk, OwnedSemaphorePermit)>,
+    /// A permit for each byte in flight, since one long trajectory makes a large chunk.
+    room: Arc<Semaphore>,
+}
+
+/// Rows in the format of binary COPY.
+#[derive(Default)]
+struct Chunk {
+    bytes: Vec<u8>,
+    content: Content,
+}
+
+/// What some segments hold. Adding it up on the way saves reading them back.
+#[derive(Default)]
+struct Content {
+    counts: Counts,
+    extent: Option<Extent>,
+}
+
+impl Content {
+    fn add(&mut self, more: Self) {
+        self.counts.trajectories += more.counts.trajectories;
+        self.counts.records += more.counts.records;
+        self.extent = self.extent.into_iter().chain(more.extent).reduce(Extent::union);
+    }
 }
 
 impl SegmentSink {
     /// Blocks while Postgres is behind. False once the append is abandoned, so that the producer
     /// can stop.
     pub fn push(&mut self, trajectory: &Trajectory) -> bool {
-        segment::pack(&mut self.chunk, self.dataset_id, self.version, trajectory);
-        self.chunk.len() < CHUNK_BYTES || self.flush()
+        let Chunk { bytes, content } = &mut self.chunk;
+        let extent = segment::pack(bytes, self.dataset_id, self.version, trajectory);
+        let records = trajectory.records().len() as i64;
+        content.add(Content { counts: Counts { trajectories: records.min(1), records }, extent });
+        bytes.len() < CHUNK_BYTES || self.flush()
     }
 
     fn flush(&mut self) -> bool {
-        self.chunks.blocking_send(std::mem::take(&mut self.chunk)).is_ok()
-    }
-}
-
-impl Clone for SegmentSink {
-    fn clone(&self) -> Self {
-        Self { chunk: Vec::new(), chunks: self.chunks.clone(), ..*self }
+        let chunk = std::mem::take(&mut self.chunk);
+        let bytes = chunk.bytes.len().min(BYTES_IN_FLIGHT) as u32;
+        let room = Handle::current().block_on(self.room.clone().acquire_many_owned(bytes));
+        room.is_ok_and(|room| self.chunks.send((chunk, room)).is_ok())
     }
 }
 
 impl Drop for SegmentSink {
     fn drop(&mut self) {
-        if !self.chunk.is_empty() {
+        if !self.chunk.bytes.is_empty() {
             self.flush();
         }
     }
@@ -66,14 +96,18 @@ pub async fn append<T: Send + 'static>(
 ) -> sqlx::Result<(T, Appended)> {
     let dataset = datasets::next_version(connection, dataset_id).await?;
     let was_empty = datasets::get(&mut *connection, dataset_id).await?.record_count == 0;
-    let produced = copy_in(connection, dataset_id, dataset.version, produce).await?;
-    let (records, new) =
-        summary::contribution(connection, dataset_id, dataset.version, was_empty).await?;
-    summary::grow(connection, &dataset, new).await?;
+    let (produced, copied) = copy_in(connection, dataset_id, dataset.version, produce).await?;
+    let new = match was_empty {
+        true => copied.counts,
+        false => summary::contribution(connection, dataset_id, dataset.version).await?,
+    };
+    if let Some(extent) = copied.extent {
+        summary::grow(connection, dataset_id, new, extent).await?;
+    }
     let appended = Appended {
         dataset,
         new_records: new.records as u64,
-        known_records: (records - new.records) as u64,
+        known_records: (copied.counts.records - new.records) as u64,
         new_trajectories: new.trajectories as u64,
     };
     Ok((produced, appended))
@@ -86,7 +120,7 @@ pub async fn undo_append(
     version: i64,
 ) -> sqlx::Result<DatasetVersion> {
     let dataset = datasets::next_version(connection, dataset_id).await?;
-    let (_, removed) = summary::contribution(connection, dataset_id, version, false).await?;
+    let removed = summary::contribution(connection, dataset_id, version).await?;
     sqlx::query(
         "WITH removed AS (DELETE FROM segments WHERE dataset_id = $1 AND version = $2)
          UPDATE datasets SET trimmed_version = version WHERE id = $1",
@@ -104,16 +138,20 @@ async fn copy_in<T: Send + 'static>(
     dataset_id: i64,
     version: i64,
     produce: impl FnOnce(SegmentSink) -> T + Send + 'static,
-) -> sqlx::Result<T> {
-    let (chunks, mut packed) = mpsc::channel(CHUNKS_IN_FLIGHT);
-    let sink = SegmentSink { dataset_id, version, chunk: Vec::new(), chunks };
+) -> sqlx::Result<(T, Content)> {
+    let (chunks, mut packed) = mpsc::unbounded_channel();
+    let room = Arc::new(Semaphore::new(BYTES_IN_FLIGHT));
+    let sink = SegmentSink { dataset_id, version, chunk: Chunk::default(), chunks, room };
     let producer = tokio::task::spawn_blocking(move || produce(sink));
     let mut copy = connection.copy_in_raw(segment::COPY_STATEMENT).await?;
     copy.send(segment::COPY_HEADER).await?;
-    while let Some(chunk) = packed.recv().await {
-        copy.send(chunk).await?;
+    let mut copied = Content::default();
+    while let Some((chunk, _room)) = packed.recv().await {
+        copy.send(chunk.bytes).await?;
+        copied.add(chunk.content);
     }
     copy.send(segment::COPY_TRAILER).await?;
     copy.finish().await?;
-    Ok(producer.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())))
+    let produced = producer.await;
+    Ok((produced.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())), copied))
 }

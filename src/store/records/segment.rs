@@ -17,23 +17,55 @@ const POINT_BYTES: usize = 16;
 const FLOAT4_TYPE_OID: i32 = 700;
 const NULL_LENGTH: i32 = -1;
 
+/// The least and greatest time in milliseconds, and latitude, longitude and longitude from 0 to
+/// 360 in 1e-7 degrees.
+#[derive(Debug, Clone, Copy)]
+pub struct Extent([[i64; 2]; 4]);
+
+impl Extent {
+    fn of(record: &Record) -> Self {
+        let (lon, lat) = (i64::from(record.position.e7().0), i64::from(record.position.e7().1));
+        let lon_360 = if lon < 0 { lon + 3_600_000_000 } else { lon };
+        Self([record.time.unix_ms(), lat, lon, lon_360].map(|value| [value; 2]))
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        let ([own, other], axes) = ([self.0, other.0], [0, 1, 2, 3]);
+        Self(axes.map(|n| [own[n][0].min(other[n][0]), own[n][1].max(other[n][1])]))
+    }
+
+    pub fn times_ms(self) -> [i64; 2] {
+        self.0[0]
+    }
+
+    /// In the order of the columns, from `south` to `east_360`.
+    pub fn degrees(self) -> [f64; 6] {
+        std::array::from_fn(|n| self.0[1..].as_flattened()[n] as f64 / 1e7)
+    }
+}
+
 /// Writes one row in the format of binary COPY. A trajectory without records has none.
-pub fn pack(out: &mut Vec<u8>, dataset_id: i64, version: i64, trajectory: &Trajectory) {
+pub fn pack(
+    out: &mut Vec<u8>,
+    dataset_id: i64,
+    version: i64,
+    trajectory: &Trajectory,
+) -> Option<Extent> {
     let records = trajectory.records();
-    let (Some(first), Some(last)) = (records.first(), records.last()) else { return };
+    let extent = records.iter().map(Extent::of).reduce(Extent::union)?;
     out.put_i16(COLUMN_COUNT);
     field(out, |out| out.put_i64(dataset_id));
     field(out, |out| out.put_slice(trajectory.id().as_bytes()));
-    for number in [version, first.time.unix_ms(), last.time.unix_ms()] {
+    for number in [version].into_iter().chain(extent.times_ms()) {
         field(out, |out| out.put_i64(number));
     }
-    let lats = bounds(records, |(_, lat)| lat.into());
-    let lons = bounds(records, |(lon, _)| lon.into());
-    let lons_360 = bounds(records, |(lon, _)| i64::from(lon).rem_euclid(3_600_000_000));
-    for degrees in [lats, lons, lons_360].into_iter().flatten() {
+    for degrees in extent.degrees() {
         field(out, |out| out.put_f64(degrees));
     }
-    field(out, |out| out.extend(records.iter().flat_map(pack_point)));
+    field(out, |out| {
+        out.reserve(records.len() * POINT_BYTES);
+        records.iter().for_each(|record| out.extend_from_slice(&pack_point(record)));
+    });
     optional_floats(out, records, Record::altitude_m);
     optional_floats(out, records, Record::accuracy_m);
     match trajectory.attributes() {
@@ -42,6 +74,7 @@ pub fn pack(out: &mut Vec<u8>, dataset_id: i64, version: i64, trajectory: &Traje
             serde_json::to_writer(out, attributes).expect("a map of texts is always JSON");
         }),
     }
+    Some(extent)
 }
 
 /// Reads the columns `trajectory_id`, `points`, `altitudes_m`, `accuracies_m` and `attributes`.
@@ -76,13 +109,6 @@ fn unpack_point(point: &[u8; POINT_BYTES]) -> Result<Record, InvalidValue> {
     let bits = i128::from_be_bytes(*point);
     let position = Position::from_e7((bits >> 32) as i32, bits as i32)?;
     Ok(Record::new(Time::from_unix_ms((bits >> 64) as i64)?, position))
-}
-
-/// The least and greatest of a coordinate, in degrees.
-fn bounds(records: &[Record], coordinate: impl Fn((i32, i32)) -> i64) -> [f64; 2] {
-    let values = records.iter().map(|record| coordinate(record.position.e7()));
-    let widen = |[low, high]: [i64; 2], value: i64| [low.min(value), high.max(value)];
-    values.fold([i64::MAX, i64::MIN], widen).map(|e7| e7 as f64 / 1e7)
 }
 
 /// A `real[]` with NaN for the records that have no value, or null if none has.

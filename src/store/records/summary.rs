@@ -3,8 +3,7 @@
 use futures_util::TryStreamExt;
 use sqlx::{PgConnection, Row};
 
-use super::segment;
-use crate::store::datasets::DatasetVersion;
+use super::segment::{self, Extent};
 use crate::trajectory::{Position, Record, Time};
 
 #[derive(Debug, Clone, Copy, Default, serde::Serialize, sqlx::FromRow)]
@@ -13,23 +12,14 @@ pub struct Counts {
     pub records: i64,
 }
 
-impl std::ops::Neg for Counts {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        Self { trajectories: -self.trajectories, records: -self.records }
-    }
-}
-
-/// What one import holds, and how much of it no other import holds.
+/// How much of one import no other import holds.
 pub async fn contribution(
     connection: &mut PgConnection,
     dataset_id: i64,
     version: i64,
-    is_only_import: bool,
-) -> sqlx::Result<(i64, Counts)> {
+) -> sqlx::Result<Counts> {
     let whole: Counts = sqlx::query_as(
-        "SELECT count(*) FILTER (WHERE $3 OR (
+        "SELECT count(*) FILTER (WHERE (
                     SELECT true FROM segments other WHERE other.dataset_id = $1
                     AND other.trajectory_id = own.trajectory_id AND other.version <> $2 LIMIT 1
                 ) IS NULL) AS trajectories,
@@ -38,12 +28,10 @@ pub async fn contribution(
     )
     .bind(dataset_id)
     .bind(version)
-    .bind(is_only_import)
     .fetch_one(&mut *connection)
     .await?;
-    let shared =
-        if is_only_import { 0 } else { shared_records(connection, dataset_id, version).await? };
-    Ok((whole.records, Counts { records: whole.records - shared, ..whole }))
+    let shared = shared_records(connection, dataset_id, version).await?;
+    Ok(Counts { records: whole.records - shared, ..whole })
 }
 
 /// The records of one import that another holds too. Only segments that overlap in time are read.
@@ -74,13 +62,30 @@ async fn shared_records(
     Ok(shared)
 }
 
-/// Adds the counts, and widens the bounds by the segments of this version.
+/// Adds the counts, and widens the bounds.
 pub async fn grow(
     connection: &mut PgConnection,
-    dataset: &DatasetVersion,
+    dataset_id: i64,
     added: Counts,
+    extent: Extent,
 ) -> sqlx::Result<()> {
-    update(connection, dataset.id, added, dataset.version).await
+    sqlx::query(
+        "UPDATE datasets SET
+             trajectory_count = trajectory_count + $2, record_count = record_count + $3,
+             start_ms = least(start_ms, $4[1]), end_ms = greatest(end_ms, $4[2]),
+             south = least(south, $5[1]), north = greatest(north, $5[2]),
+             west = least(west, $5[3]), east = greatest(east, $5[4]),
+             west_360 = least(west_360, $5[5]), east_360 = greatest(east_360, $5[6])
+         WHERE id = $1",
+    )
+    .bind(dataset_id)
+    .bind(added.trajectories)
+    .bind(added.records)
+    .bind(extent.times_ms())
+    .bind(extent.degrees())
+    .execute(connection)
+    .await?;
+    Ok(())
 }
 
 /// Takes away the counts, and finds the bounds afresh.
@@ -90,36 +95,17 @@ pub async fn shrink(
     removed: Counts,
 ) -> sqlx::Result<()> {
     sqlx::query(
-        "UPDATE datasets SET (start_ms, end_ms, south, north, west, east, west_360, east_360)
-         = (null, null, null, null, null, null, null, null) WHERE id = $1",
-    )
-    .bind(dataset_id)
-    .execute(&mut *connection)
-    .await?;
-    update(connection, dataset_id, -removed, 0).await
-}
-
-async fn update(
-    connection: &mut PgConnection,
-    dataset_id: i64,
-    change: Counts,
-    from_version: i64,
-) -> sqlx::Result<()> {
-    sqlx::query(
-        "UPDATE datasets d SET
-             trajectory_count = trajectory_count + $2, record_count = record_count + $3,
+        "UPDATE datasets SET
+             trajectory_count = trajectory_count - $2, record_count = record_count - $3,
              (start_ms, end_ms, south, north, west, east, west_360, east_360) = (
-                 SELECT least(d.start_ms, min(start_ms)), greatest(d.end_ms, max(end_ms)),
-                        least(d.south, min(south)), greatest(d.north, max(north)),
-                        least(d.west, min(west)), greatest(d.east, max(east)),
-                        least(d.west_360, min(west_360)), greatest(d.east_360, max(east_360))
-                 FROM segments WHERE dataset_id = $1 AND version >= $4)
+                 SELECT min(start_ms), max(end_ms), min(south), max(north),
+                        min(west), max(east), min(west_360), max(east_360)
+                 FROM segments WHERE dataset_id = $1)
          WHERE id = $1",
     )
     .bind(dataset_id)
-    .bind(change.trajectories)
-    .bind(change.records)
-    .bind(from_version)
+    .bind(removed.trajectories)
+    .bind(removed.records)
     .execute(connection)
     .await?;
     Ok(())

@@ -15,6 +15,7 @@ use crate::formats::values::evidence::Evidence;
 use crate::formats::values::time::Moment;
 use crate::formats::values::{list, number};
 use crate::formats::write::unguarded;
+use crate::trajectory::Record;
 
 /// What became of some rows.
 #[derive(Default)]
@@ -84,8 +85,8 @@ struct Mapper<'a> {
     key: String,
 }
 
-impl Mapper<'_> {
-    #[inline]
+impl<'a> Mapper<'a> {
+    #[inline(always)]
     fn row(&mut self, row: &Row) -> Result<()> {
         let plan = self.plan;
         self.tally.evidence.line = row.line;
@@ -115,7 +116,7 @@ impl Mapper<'_> {
     }
 
     /// `attributes` replaces the row's own cells for a record that comes from a list.
-    #[inline]
+    #[inline(always)]
     fn add(
         &mut self,
         row: &Row,
@@ -130,14 +131,7 @@ impl Mapper<'_> {
                 attributes.map_or_else(|| row.cell(plan.attributes[index].0), |all| all[index]);
             if plan.table.is_sheet { unguarded(text) } else { text }
         };
-        let outcome = self.id(row).and_then(|id| {
-            let record = self.record(row, sighting, texts, moment?)?;
-            match (0..plan.attributes.len()).find(|&index| attribute(index).contains('\0')) {
-                Some(index) => Err(self.invalid(plan.attributes[index].0, attribute(index), NUL)),
-                None => Ok((id, record)),
-            }
-        });
-        match outcome {
+        match self.checked(row, sighting, texts, moment, attribute) {
             Ok((id, record)) => {
                 self.tally.read += 1;
                 let numbers = self.attribute_numbers.iter().enumerate();
@@ -149,6 +143,27 @@ impl Mapper<'_> {
             }
             Err(failure) => self.reject(row, 1, *failure),
         }
+    }
+
+    #[inline(always)]
+    fn checked<'r, 't>(
+        &mut self,
+        row: &Row<'r>,
+        sighting: &Sighting,
+        texts: Texts,
+        moment: Outcome<Moment>,
+        attribute: impl Fn(usize) -> &'t str,
+    ) -> Outcome<(&'r str, Record)>
+    where
+        'a: 'r,
+    {
+        let (id, record) = (self.id(row)?, self.record(row, sighting, texts, moment?)?);
+        for (index, &(column, _)) in self.plan.attributes.iter().enumerate() {
+            if has_nul(attribute(index)) {
+                return Err(self.invalid(column, attribute(index), NUL));
+            }
+        }
+        Ok((id, record))
     }
 
     #[cold]
@@ -192,6 +207,12 @@ impl Mapper<'_> {
 }
 
 const NUL: &str = "expected text without a NUL character";
+
+/// Cells are short, so a plain loop beats a call to search them.
+#[inline(always)]
+fn has_nul(text: &str) -> bool {
+    text.bytes().any(|byte| byte == 0)
+}
 
 fn whole_row(cause: String) -> Failure {
     Failure::Record { column: None, cause }

@@ -1,6 +1,6 @@
 //! The id, time, position and measures of one record.
 
-use super::{Failure, Mapper, NUL, Outcome, Texts};
+use super::{Failure, Mapper, NUL, Outcome, Texts, has_nul};
 use crate::formats::error::{ErrorKind, quoted};
 use crate::formats::limits;
 use crate::formats::mapping::plan::{Date, Id, Place, Sighting};
@@ -13,7 +13,7 @@ use crate::formats::write::unguarded;
 use crate::trajectory::{Position, Record};
 
 impl<'a> Mapper<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn id<'r>(&self, row: &Row<'r>) -> Outcome<&'r str>
     where
         'a: 'r,
@@ -28,7 +28,7 @@ impl<'a> Mapper<'a> {
             "the row has no id"
         } else if id.len() > limits::ID_BYTES {
             "expected an id of at most 256 bytes"
-        } else if id.bytes().any(|byte| byte == 0) {
+        } else if has_nul(id) {
             NUL
         } else if !id.is_ascii() && id.contains('\u{fffd}') {
             "it has a character that was lost in decoding; check the encoding"
@@ -47,7 +47,7 @@ impl<'a> Mapper<'a> {
         Err(self.invalid(column, id, expected))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn moment(
         &mut self,
         row: &Row,
@@ -73,7 +73,7 @@ impl<'a> Mapper<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(
         &mut self,
         row: &Row,
@@ -116,18 +116,16 @@ impl<'a> Mapper<'a> {
         Ok(record)
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(
         &mut self,
         [lon_column, lat_column]: [usize; 2],
         texts: &Texts,
     ) -> Outcome<Position> {
-        let degrees = |column, text, axis| {
-            coordinate::degrees(text, axis, self.plan.units_per_degree)
-                .map_err(|expected| self.invalid(column, text, expected))
-        };
-        let lon = degrees(lon_column, texts.lon, Axis::Lon)?;
-        let lat = degrees(lat_column, texts.lat, Axis::Lat)?;
+        let lon = coordinate::degrees(texts.lon, Axis::Lon, self.plan.units_per_degree)
+            .map_err(|expected| self.invalid(lon_column, texts.lon, expected))?;
+        let lat = coordinate::degrees(texts.lat, Axis::Lat, self.plan.units_per_degree)
+            .map_err(|expected| self.invalid(lat_column, texts.lat, expected))?;
         let (column, text, expected) = match Position::new(lon, lat) {
             Ok(position) if position.e7() != (0, 0) => return Ok(position),
             Ok(_) => (lat_column, texts.lat, "0/0 is what a receiver sends when it has no fix"),

@@ -1,22 +1,15 @@
-//! Brings the records of each id together, whatever the order of the rows, in bounded memory.
-//!
-//! Each batch of rows is written to a temporary file as a block, sorted into partitions by the
-//! hash of the id. One partition of every block then holds all the records of some ids.
+//! Records as bytes, sorted into partitions by the hash of their id, and back.
 
-use std::fs::File;
 use std::hash::BuildHasher;
-use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::error::Result;
-use super::limits;
+use super::PARTITIONS;
+use crate::formats::error::Result;
+use crate::formats::limits;
 use crate::trajectory::{Attributes, Position, Record, Time, Trajectory};
 
-/// With 64 GiB of rows, a partition is still a few hundred megabytes.
-pub const PARTITIONS: usize = 256;
 /// Lists repeat a row's other cells for each record, so a block can outgrow its text.
 const BLOCK_BYTES: usize = 256 << 20;
 
@@ -27,8 +20,8 @@ const END_OF_ATTRIBUTES: u16 = u16::MAX;
 /// The records of one batch. Each is: the id's length less one, the id, time, longitude, latitude
 /// and flags; then perhaps altitude and accuracy; then perhaps attributes (number, length, text).
 pub struct Block {
-    partitions: Vec<Vec<u8>>,
-    bytes: usize,
+    pub(super) partitions: Vec<Vec<u8>>,
+    pub(super) bytes: usize,
 }
 
 impl Block {
@@ -38,7 +31,7 @@ impl Block {
     }
 
     /// The id has 1 to 256 bytes.
-    #[inline]
+    #[inline(always)]
     pub fn push<'a>(
         &mut self,
         id: &str,
@@ -84,73 +77,24 @@ impl Block {
     }
 }
 
-/// Where a block's partitions are in the file: the offset and length of each that is not empty.
-pub struct Written(Vec<(usize, (u64, u32))>);
-
-pub struct Spill {
-    file: File,
-    length: AtomicU64,
-    limit: u64,
-    extents: Vec<Vec<(u64, u32)>>,
-}
-
-impl Spill {
-    pub fn new(limit: u64) -> Result<Self> {
-        let (file, length) = (tempfile::tempfile()?, AtomicU64::new(0));
-        Ok(Self { file, length, limit, extents: vec![Vec::new(); PARTITIONS] })
-    }
-
-    /// Any number of threads may write at once.
-    pub fn write(&self, block: &Block) -> Result<Written> {
-        let start = self.length.fetch_add(block.bytes as u64, Ordering::Relaxed);
-        if start + block.bytes as u64 > self.limit {
-            return Err(limits::exceeded(
-                "the size of the records",
-                format_args!("{} MiB", self.limit >> 20),
-            ));
+/// The records in a partition's bytes, by id.
+pub(super) fn groups(bytes: &[u8]) -> Vec<Unsorted> {
+    let mut groups: HashMap<&[u8], Unsorted> = HashMap::default();
+    let mut rest = Decoder(bytes);
+    while !rest.0.is_empty() {
+        let [id_length] = rest.array();
+        let group = groups.entry(rest.bytes(usize::from(id_length) + 1)).or_default();
+        let (record, has_attributes) = rest.record();
+        if has_attributes {
+            group.attributes.extend((group.records.len() as u32).to_ne_bytes());
+            group.attributes.extend_from_slice(rest.attributes(|_, _| {}));
         }
-        self.file.write_all_at(&block.partitions.concat(), start)?;
-        let extents = block.partitions.iter().scan(start, |offset, bytes| {
-            *offset += bytes.len() as u64;
-            Some((*offset - bytes.len() as u64, bytes.len() as u32))
-        });
-        Ok(Written(extents.enumerate().filter(|(_, (_, length))| *length > 0).collect()))
+        group.records.push(record);
     }
-
-    /// Blocks are read back in the order in which they are kept, so sorted rows stay sorted.
-    pub fn keep(&mut self, written: Written) {
-        written.0.into_iter().for_each(|(partition, extent)| self.extents[partition].push(extent));
-    }
-
-    pub fn partition_bytes(&self, partition: usize) -> u64 {
-        self.extents[partition].iter().map(|&(_, length)| u64::from(length)).sum()
-    }
-
-    /// The records of one partition, by id.
-    pub fn read(&self, partition: usize) -> Result<Vec<Unsorted>> {
-        let mut bytes = vec![0; self.partition_bytes(partition) as usize];
-        let mut free = bytes.as_mut_slice();
-        for &(offset, length) in &self.extents[partition] {
-            let part = free.split_off_mut(..length as usize).expect("the lengths were summed");
-            self.file.read_exact_at(part, offset)?;
-        }
-        let mut groups: HashMap<&[u8], Unsorted> = HashMap::default();
-        let mut rest = Decoder(&bytes);
-        while !rest.0.is_empty() {
-            let [id_length] = rest.array();
-            let group = groups.entry(rest.bytes(usize::from(id_length) + 1)).or_default();
-            let (record, has_attributes) = rest.record();
-            if has_attributes {
-                group.attributes.extend((group.records.len() as u32).to_ne_bytes());
-                group.attributes.extend_from_slice(rest.attributes(|_, _| {}));
-            }
-            group.records.push(record);
-        }
-        let named = groups.into_iter().map(|(id, group)| Unsorted { id: text(id), ..group });
-        let mut groups: Vec<_> = named.collect();
-        groups.sort_unstable_by(|a, b| a.id.cmp(&b.id));
-        Ok(groups)
-    }
+    let named = groups.into_iter().map(|(id, group)| Unsorted { id: text(id), ..group });
+    let mut groups: Vec<_> = named.collect();
+    groups.sort_unstable_by(|a, b| a.id.cmp(&b.id));
+    groups
 }
 
 /// The records of one id. Its attributes are still packed, since unpacked they are far larger.
