@@ -21,17 +21,15 @@ pub(super) struct Edge {
 }
 
 pub(super) struct Assignment<'a> {
-    edges: &'a [Edge],
-    edges_of_row: Vec<Vec<usize>>,
-    chosen_of_row: Vec<Option<usize>>,
-    row_of_column: Vec<Option<usize>>,
-    profits: Vec<i64>,
-    prices: Vec<i64>,
-    /// What it costs to do without each column's holder: to leave it free, or pass it on.
-    vacancy_costs: Vec<i64>,
+    pub edges: &'a [Edge],
+    pub edges_of_row: Vec<Vec<usize>>,
+    pub chosen_of_row: Vec<Option<usize>>,
+    pub row_of_column: Vec<Option<usize>>,
+    pub profits: Vec<i64>,
+    pub prices: Vec<i64>,
 }
 
-/// The cheapest way found to move a row.
+/// The cheapest way found to place a new row.
 struct Detour {
     cost: i64,
     end: Option<End>,
@@ -56,13 +54,11 @@ impl<'a> Assignment<'a> {
             row_of_column: vec![None; columns],
             profits: vec![0; rows],
             prices: vec![0; columns],
-            vacancy_costs: Vec::new(),
         };
         for (n, edge) in edges.iter().enumerate() {
             assignment.edges_of_row[edge.row].push(n);
         }
         (0..rows).for_each(|row| assignment.insert(row));
-        assignment.vacancy_costs = assignment.find_vacancy_costs();
         assignment
     }
 
@@ -71,19 +67,9 @@ impl<'a> Assignment<'a> {
         self.chosen_of_row.iter().flatten().copied().collect()
     }
 
-    /// How much less the best assignment without a chosen edge gains, up to `most`, and the edge
-    /// that the row has there. Zero is a tie.
-    pub fn margin(&self, chosen: usize, most: i64) -> (i64, Option<usize>) {
-        let Edge { row, column, .. } = self.edges[chosen];
-        let detour = self.cheapest_detour(row, self.vacancy_costs[column], most);
-        (detour.cost, self.moves(row, &detour).last().copied())
-    }
-
     /// The edges that a detour takes up, from its end back to its first row.
-    fn moves(&self, first: usize, detour: &Detour) -> Vec<usize> {
-        let given_up = |row: usize| {
-            self.chosen_of_row[row].filter(|_| row != first).map(|edge| self.edges[edge].column)
-        };
+    fn moves(&self, detour: &Detour) -> Vec<usize> {
+        let given_up = |row: usize| self.chosen_of_row[row].map(|edge| self.edges[edge].column);
         let last = detour.end.and_then(|end| match end {
             End::TakeColumn(column) => Some(column),
             End::DropRow(row) => given_up(row),
@@ -92,7 +78,8 @@ impl<'a> Assignment<'a> {
         successors(last.map(taking), |&edge| given_up(self.edges[edge].row).map(taking)).collect()
     }
 
-    fn slack(&self, edge: usize) -> i64 {
+    /// What taking up an edge loses.
+    pub fn slack(&self, edge: usize) -> i64 {
         let Edge { row, column, gain } = self.edges[edge];
         self.profits[row] + self.prices[column] - gain
     }
@@ -100,7 +87,7 @@ impl<'a> Assignment<'a> {
     fn insert(&mut self, row: usize) {
         let surplus = self.edges_of_row[row].iter().map(|&edge| -self.slack(edge));
         self.profits[row] = surplus.fold(0, i64::max);
-        let detour = self.cheapest_detour(row, 0, i64::MAX);
+        let detour = self.cheapest_detour(row);
 
         self.profits[row] -= detour.cost;
         for (&column, &(cost, _)) in &detour.reached {
@@ -109,7 +96,7 @@ impl<'a> Assignment<'a> {
                 self.profits[holder] -= detour.cost - cost;
             }
         }
-        let moves = self.moves(row, &detour);
+        let moves = self.moves(&detour);
         if let Some(End::DropRow(dropped)) = detour.end {
             self.chosen_of_row[dropped] = None;
         }
@@ -119,20 +106,17 @@ impl<'a> Assignment<'a> {
         }
     }
 
-    /// Dijkstra's search from a row that must give up what it has. Each row on the way takes the
-    /// next one's column, until one takes a free column or the first row's, or goes without.
-    /// Unless the first row's column is taken, `vacancy_cost` is due for it.
-    fn cheapest_detour(&self, first: usize, vacancy_cost: i64, most: i64) -> Detour {
-        let mut detour = Detour { cost: most, end: None, reached: HashMap::new() };
+    /// Dijkstra's search from a new row. Each row on the way takes the next one's column, until
+    /// one takes a free column or goes without.
+    fn cheapest_detour(&self, first: usize) -> Detour {
+        let mut detour = Detour { cost: i64::MAX, end: None, reached: HashMap::new() };
         let mut queue = BinaryHeap::from([Reverse((0, first))]);
         while let Some(Reverse((so_far, row))) = queue.pop().filter(|top| top.0.0 < detour.cost) {
             let held = self.chosen_of_row[row];
-            if row != first
-                && held.is_some_and(|e| detour.reached[&self.edges[e].column].0 < so_far)
-            {
+            if held.is_some_and(|e| detour.reached[&self.edges[e].column].0 < so_far) {
                 continue;
             }
-            detour.offer(so_far + self.profits[row] + vacancy_cost, End::DropRow(row));
+            detour.offer(so_far + self.profits[row], End::DropRow(row));
             for &edge in self.edges_of_row[row].iter().filter(|&&edge| Some(edge) != held) {
                 let (column, cost) = (self.edges[edge].column, so_far + self.slack(edge));
                 if cost >= detour.reached.get(&column).map_or(detour.cost, |known| known.0) {
@@ -140,35 +124,12 @@ impl<'a> Assignment<'a> {
                 }
                 detour.reached.insert(column, (cost, edge));
                 match self.row_of_column[column] {
-                    None => detour.offer(cost + vacancy_cost, End::TakeColumn(column)),
-                    Some(holder) if holder == first => detour.offer(cost, End::TakeColumn(column)),
+                    None => detour.offer(cost, End::TakeColumn(column)),
                     Some(holder) => queue.push(Reverse((cost, holder))),
                 }
             }
         }
         detour
-    }
-
-    fn find_vacancy_costs(&self) -> Vec<i64> {
-        let mut costs = self.prices.clone();
-        let to_move = |row: usize, costs: &[i64]| {
-            self.chosen_of_row[row].map_or(0, |edge| costs[self.edges[edge].column])
-        };
-        let mut queue: BinaryHeap<_> =
-            (0..self.profits.len()).map(|row| Reverse((to_move(row, &costs), row))).collect();
-        while let Some(Reverse((so_far, row))) = queue.pop() {
-            if so_far > to_move(row, &costs) {
-                continue;
-            }
-            for &edge in &self.edges_of_row[row] {
-                let (column, cost) = (self.edges[edge].column, so_far + self.slack(edge));
-                if cost < costs[column] {
-                    costs[column] = cost;
-                    queue.extend(self.row_of_column[column].map(|holder| Reverse((cost, holder))));
-                }
-            }
-        }
-        costs
     }
 }
 
@@ -188,6 +149,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::link::linkage::margins::Margins;
     use crate::link::sample::seeded_rng;
 
     const SIDE: usize = 12;
@@ -217,9 +179,19 @@ mod tests {
             assert_eq!(taken.len(), chosen.len());
             let total = best_total(edges.iter());
             assert_eq!(chosen.iter().map(|&n| edges[n].gain).sum::<i64>(), total);
+            let margins = Margins::new(&assignment);
             for n in chosen {
                 let loss = total - best_total(edges[..n].iter().chain(&edges[n + 1..]));
-                assert_eq!(assignment.margin(n, 20).0, loss.min(20), "edge {n} of {edges:?}");
+                let (margin, instead) = margins.of(n, 20);
+                assert_eq!(margin, loss.min(20), "edge {n} of {edges:?}");
+                if let Some(taken) = instead.map(|other| edges[other]) {
+                    let rest =
+                        edges.iter().filter(|e| e.row != taken.row && e.column != taken.column);
+                    assert_eq!(
+                        (taken.row, taken.gain + best_total(rest)),
+                        (edges[n].row, total - loss)
+                    );
+                }
             }
         }
     }

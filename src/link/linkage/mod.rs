@@ -21,12 +21,14 @@
 
 mod assignment;
 mod competition;
+mod contest;
 mod decide;
 mod estimate;
 mod fuse;
 mod graph;
 mod join;
 mod linker;
+mod margins;
 mod outcome;
 mod report;
 mod resolve;

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::assignment::{Assignment, Edge};
 use super::competition::compete;
 use super::graph::{Graph, SIDES, SOURCE, TARGET};
+use super::margins::Margins;
 use super::{Span, logistic};
 
 /// Gains are whole numbers of these parts of a natural logarithm.
@@ -36,8 +37,9 @@ pub(super) fn resolve(graph: &Graph) -> Vec<Resolved> {
         .filter(|(_, edge)| edge.gain > 0)
         .unzip();
     let assignment = Assignment::solve(&edges);
+    let margins = Margins::new(&assignment);
     let margins: Vec<_> = (assignment.chosen().into_par_iter())
-        .map(|edge| (seated[edge], assignment.margin(edge, (WIDE_MARGIN * PARTS) as i64)))
+        .map(|edge| (seated[edge], margins.of(edge, (WIDE_MARGIN * PARTS) as i64)))
         .collect();
 
     let unchosen =
