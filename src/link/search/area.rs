@@ -1,11 +1,13 @@
 //! Circles and polygons on the sphere.
 
 use std::f64::consts::{FRAC_PI_2, PI};
+use std::ops::RangeInclusive;
 
 use crate::trajectory::{EARTH_RADIUS_M, Position};
 
 const E7_PER_RADIAN: f64 = 1e7 * 180.0 / PI;
 const FULL_TURN_E7: i64 = 3_600_000_000;
+const STRETCH_EDGES: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidPolygon {
@@ -25,8 +27,15 @@ pub struct Area {
 #[derive(Debug, Clone)]
 enum Shape {
     Circles(Vec<Circle>),
+    Polygon(Vec<Stretch>),
+}
+
+/// Some edges in a row. A position meets only the few stretches that reach its latitude.
+#[derive(Debug, Clone)]
+struct Stretch {
+    lats: RangeInclusive<i64>,
     /// Longitude and latitude in 1e-7 degrees. Longitudes run on past the antimeridian.
-    Polygon(Vec<(i64, i64)>),
+    corners: Vec<(i64, i64)>,
 }
 
 #[derive(Debug, Clone)]
@@ -67,7 +76,16 @@ impl Area {
             return Err(InvalidPolygon::AroundPole);
         }
         let boxes = ring.iter().map(|&(lon, lat)| Bounds::new([lon, lon], [lat, lat]));
-        Ok(Self { bounds: boxes.fold(Bounds::EMPTY, Bounds::union), shape: Shape::Polygon(ring) })
+        let stretches = (0..corners.len()).step_by(STRETCH_EDGES).map(|first| {
+            let corners = ring[first..ring.len().min(first + STRETCH_EDGES + 1)].to_vec();
+            let lats = || corners.iter().map(|&(_, lat)| lat);
+            Stretch {
+                lats: lats().fold(i64::MAX, i64::min)..=lats().fold(i64::MIN, i64::max),
+                corners,
+            }
+        });
+        let shape = Shape::Polygon(stretches.collect());
+        Ok(Self { bounds: boxes.fold(Bounds::EMPTY, Bounds::union), shape })
     }
 
     #[inline]
@@ -91,9 +109,10 @@ impl Shape {
 }
 
 /// The even-odd rule, in whole numbers so that no rounding decides.
-fn encloses(ring: &[(i64, i64)], x: i64, y: i64) -> bool {
+fn encloses(ring: &[Stretch], x: i64, y: i64) -> bool {
     let mut inside = false;
-    for (&(x0, y0), &(x1, y1)) in ring.iter().zip(&ring[1..]) {
+    let near = ring.iter().filter(|stretch| stretch.lats.contains(&y));
+    for &[(x0, y0), (x1, y1)] in near.flat_map(|stretch| stretch.corners.array_windows()) {
         if y < y0.min(y1) || y > y0.max(y1) {
             continue;
         }

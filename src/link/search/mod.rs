@@ -1,17 +1,20 @@
 //! The steps before a match: who was at a place and time, and who was with a given trajectory.
 //!
-//! Both searches read the index's columns as they are. A binary search finds each trajectory's records in
-//! the time window, and a box in whole numbers rules out nearly all of those before any geometry.
+//! Both searches read the index's columns as they are. A binary search finds each trajectory's
+//! records in the time window, and a box in whole numbers rules out nearly all of those before any
+//! geometry.
 
 mod area;
 mod contacts;
 mod density;
+mod nearest;
 mod presence;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
 pub use area::{Area, InvalidPolygon};
-pub use contacts::{Contact, ContactRule, Meeting, contacts};
+pub use contacts::{Contact, ContactRule, Meeting, contacts, first_contacts};
 pub use density::{DensityCell, DensityMap, density_map};
 pub use presence::{Condition, Presence, search};
 

@@ -92,8 +92,12 @@ fn contacts_agree_with_comparing_every_pair_of_records() {
 
         let rule =
             ContactRule { within_s, within_m, attribute: attribute.map(Into::into), start, end };
-        let found =
-            contacts(&population, population.find("00").unwrap(), &rule, UNWATCHED).unwrap();
+        let first = |limit| {
+            first_contacts(&population, population.find("00").unwrap(), &rule, limit, UNWATCHED)
+        };
+        let (total, found) = first(100).unwrap();
+        assert_eq!(first(1), Ok((total, found[..1].to_vec())));
+        assert_eq!(total, expected.len());
         assert!(found.is_sorted_by(|a, b| a.shared_records >= b.shared_records));
         assert_eq!(
             found.into_iter().map(|c| (c.id, c.shared_records)).collect::<BTreeMap<_, _>>(),
@@ -116,10 +120,71 @@ fn a_long_gap_starts_a_new_meeting() {
         start: Time::MIN,
         end: Time::MAX,
     };
-    let found = contacts(&population, population.find("a").unwrap(), &rule, UNWATCHED).unwrap();
+    let (_, found) =
+        first_contacts(&population, population.find("a").unwrap(), &rule, 1, UNWATCHED).unwrap();
     let spans: Vec<_> = found[0].meetings.iter().map(|m| (m.start, m.end, m.closest_m)).collect();
     assert_eq!(spans, [(second(0), second(600), 11.0), (second(5000), second(5000), 11.0)]);
     assert_eq!(found[0].duration_s, 600.0);
+}
+
+/// The one contact of the first of two trajectories.
+fn contact(both: &[Trajectory; 2], within_s: u32, within_m: f64) -> Contact {
+    let population: Population = both.iter().collect::<Index>().into();
+    let (start, end) = (Time::MIN, Time::MAX);
+    let rule = ContactRule { within_s, within_m: Some(within_m), attribute: None, start, end };
+    let subject = population.find(both[0].id()).unwrap();
+    first_contacts(&population, subject, &rule, 1, UNWATCHED).unwrap().1.remove(0)
+}
+
+#[test]
+fn the_meetings_of_dense_tracks_agree_with_comparing_every_pair_of_records() {
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    let both = [("a", 50.0), ("b", 50.0015)].map(|(id, lat)| {
+        let record = |n: i64| {
+            let lon = 10.0 + (n as f64 / 40.0).sin() / 100.0 + rng.random_range(0.0..0.001);
+            let seconds = n * 5 + n / 200 * 3000;
+            Record::new(second(seconds), at(lon, lat + rng.random_range(0.0..0.001)))
+        };
+        Trajectory::new(id, (0..1000).map(record).collect())
+    });
+    let nearest_m = |own: &Record| {
+        let in_time = |theirs: &&Record| own.time.seconds_since(theirs.time).abs() <= 300.0;
+        let distances = both[1].records().iter().filter(in_time);
+        distances.map(|theirs| own.position.distance_m(theirs.position)).fold(f64::MAX, f64::min)
+    };
+    let nearest: Vec<f64> = both[0].records().iter().map(nearest_m).collect();
+    let closest = nearest.chunks(200).map(|run| run.iter().copied().fold(f64::MAX, f64::min));
+
+    let found = contact(&both, 300, 130.0);
+    assert!((100..900).contains(&found.shared_records), "{}", found.shared_records);
+    assert_eq!(found.shared_records, nearest.iter().filter(|&&metres| metres <= 130.0).count());
+    let found: Vec<f64> = found.meetings.iter().map(|meeting| meeting.closest_m).collect();
+    assert_eq!(found, closest.map(f64::round).collect::<Vec<_>>());
+}
+
+/// Comparing every pair within the window would take 15 billion steps.
+#[test]
+fn two_long_tracks_meet_within_a_window_of_a_day() {
+    let both = [("a", 50.0), ("b", 50.0001)].map(|(id, lat)| {
+        let record = |n: i64| Record::new(second(n), at(10.0 + n as f64 / 1e5, lat));
+        Trajectory::new(id, (0..130_000).map(record).collect())
+    });
+    let found = contact(&both, 86_400, 100_000.0);
+    assert_eq!((found.shared_records, found.meeting_count), (130_000, 1));
+    assert_eq!(found.meetings[0].closest_m, 11.0);
+}
+
+#[test]
+fn a_polygon_of_many_corners_holds_what_its_circle_does() {
+    let on_circle = |radius: f64, n: u32| {
+        let (sin, cos) = (f64::from(n) / 1000.0 * std::f64::consts::TAU).sin_cos();
+        at(10.0 + radius * cos, 50.0 + radius * sin)
+    };
+    let area = Area::polygon(&(0..1000).map(|n| on_circle(1.0, n)).collect::<Vec<_>>()).unwrap();
+    for n in 0..1000 {
+        let inside = [0.999, 1.0, 1.001].map(|radius| area.contains(on_circle(radius, n)));
+        assert_eq!(inside, [true, true, false], "{n}");
+    }
 }
 
 #[test]
