@@ -4,6 +4,7 @@
 //! version or a later one, so every server sees what any other has committed.
 
 mod compute;
+mod error;
 mod models;
 mod populations;
 mod snapshot;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use sqlx::PgPool;
 
 pub use compute::{Busy, batch, blocking, interactive};
+pub use error::LoadError;
 pub use models::LoadedModel;
 pub use snapshot::Snapshot;
 
@@ -30,8 +32,9 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Past `memory_budget_bytes`, the datasets that were used longest ago are dropped.
-    pub fn new(pool: PgPool, memory_budget_bytes: u64) -> Self {
+    /// Past `memory_budget_bytes`, the datasets that were used longest ago are dropped. One dataset
+    /// may take half of it, and keeps the rest of its index on disk.
+    pub fn new(pool: PgPool, memory_budget_bytes: usize) -> Self {
         Self {
             pool,
             populations: Arc::new(Populations::new(memory_budget_bytes)),
@@ -40,22 +43,19 @@ impl Catalog {
     }
 
     /// The dataset's trajectories at this version or a later one.
-    ///
-    /// # Errors
-    /// `RowNotFound` if the dataset was deleted.
-    pub async fn population(&self, dataset: &DatasetVersion) -> sqlx::Result<Snapshot> {
+    pub async fn population(&self, dataset: &DatasetVersion) -> Result<Snapshot, LoadError> {
         self.populations.get(&self.pool, dataset).await
     }
 
     /// As [`Catalog::population`], ready to be searched for candidates.
-    pub async fn target(&self, dataset: &DatasetVersion) -> sqlx::Result<Snapshot> {
+    pub async fn target(&self, dataset: &DatasetVersion) -> Result<Snapshot, LoadError> {
         let snapshot = self.population(dataset).await?;
-        snapshot.prepare_as_target().await;
+        snapshot.prepare_as_target().await?;
         Ok(snapshot)
     }
 
     /// Loads the newest model, so that the first match after a start need not.
-    pub async fn warm(&self) -> sqlx::Result<()> {
+    pub async fn warm(&self) -> Result<(), LoadError> {
         match crate::store::models::all_serving(&self.pool).await?.first() {
             Some(newest) => self.model(newest).await.map(drop),
             None => Ok(()),
@@ -63,10 +63,7 @@ impl Catalog {
     }
 
     /// The model, with its datasets at the versions that `trained` names or later ones.
-    ///
-    /// # Errors
-    /// `RowNotFound` if any of them was deleted.
-    pub async fn model(&self, trained: &TrainedModel) -> sqlx::Result<LoadedModel> {
+    pub async fn model(&self, trained: &TrainedModel) -> Result<LoadedModel, LoadError> {
         let (model, source, target) = tokio::try_join!(
             self.models.get(&self.pool, trained.id),
             self.population_if_any(trained.source.as_ref()),
@@ -78,7 +75,7 @@ impl Catalog {
     pub async fn population_if_any(
         &self,
         dataset: Option<&DatasetVersion>,
-    ) -> sqlx::Result<Option<Snapshot>> {
+    ) -> Result<Option<Snapshot>, LoadError> {
         match dataset {
             Some(dataset) => self.population(dataset).await.map(Some),
             None => Ok(None),
@@ -86,7 +83,7 @@ impl Catalog {
     }
 
     /// Frees the memory of whatever was erased or deleted, through any server.
-    pub async fn purge(&self) -> sqlx::Result<()> {
+    pub async fn purge(&self) -> Result<(), LoadError> {
         self.models.purge(&self.pool).await?;
         self.populations.purge(&self.pool).await
     }

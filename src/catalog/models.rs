@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sqlx::PgPool;
 
-use super::Snapshot;
+use super::{LoadError, Snapshot};
 use crate::link::Model;
 use crate::store::models::{self, ModelVersion};
 
@@ -23,7 +23,7 @@ pub struct LoadedModel {
 pub struct Models(Mutex<HashMap<i64, Arc<Model>>>);
 
 impl Models {
-    pub async fn get(&self, pool: &PgPool, id: i64) -> sqlx::Result<Arc<Model>> {
+    pub async fn get(&self, pool: &PgPool, id: i64) -> Result<Arc<Model>, LoadError> {
         if let Some(model) = self.held().get(&id) {
             return Ok(Arc::clone(model));
         }

@@ -1,31 +1,42 @@
 //! Which datasets are in memory, and at which version.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use sqlx::PgPool;
 
-use super::snapshot::{Loaded, Snapshot, read};
-use crate::store::datasets::{self, DatasetVersion};
-
-/// A record's share of an index and of its search structures.
-const BYTES_PER_RECORD: u64 = 64;
+use super::LoadError;
+use super::snapshot::{self, Snapshot};
+use crate::link::Index;
+use crate::store::begin_snapshot;
+use crate::store::datasets::{self, Dataset, DatasetVersion};
 
 struct Slot {
-    loaded: Option<Loaded>,
+    snapshot: Option<Snapshot>,
+    /// What the dataset takes, or will once it is loaded and made a target.
+    reserved_bytes: usize,
     last_used: Instant,
     /// Held while loading, so that concurrent requests share one load.
     loading: Arc<tokio::sync::Mutex<()>>,
 }
 
+/// Why a dataset is read.
+enum Need {
+    /// A request wants a later version than this, if there is one in memory.
+    Update(Option<Snapshot>),
+    /// The index still holds removed records, and serves until the new one is ready.
+    Rebuild { as_target: bool },
+}
+
 pub struct Populations {
     slots: Mutex<HashMap<i64, Slot>>,
-    memory_budget_bytes: u64,
+    memory_budget_bytes: usize,
 }
 
 impl Populations {
-    pub fn new(memory_budget_bytes: u64) -> Self {
+    pub fn new(memory_budget_bytes: usize) -> Self {
         Self { slots: Mutex::default(), memory_budget_bytes }
     }
 
@@ -33,21 +44,21 @@ impl Populations {
         self: &Arc<Self>,
         pool: &PgPool,
         wanted: &DatasetVersion,
-    ) -> sqlx::Result<Snapshot> {
-        let is_fresh = |loaded: &Loaded| loaded.snapshot.dataset.version >= wanted.version;
-        let (loaded, loading) = self.touch(wanted.id);
-        if let Some(loaded) = loaded.filter(is_fresh) {
-            return Ok(loaded.snapshot);
+    ) -> Result<Snapshot, LoadError> {
+        let is_fresh = |snapshot: &Snapshot| snapshot.dataset.version >= wanted.version;
+        let (held, loading) = self.touch(wanted.id);
+        if let Some(snapshot) = held.filter(is_fresh) {
+            return Ok(snapshot);
         }
         let turn = loading.lock_owned().await;
         match self.touch(wanted.id).0 {
-            Some(loaded) if is_fresh(&loaded) => Ok(loaded.snapshot),
-            outdated => self.load(pool, wanted.id, outdated, false, turn).await,
+            Some(snapshot) if is_fresh(&snapshot) => Ok(snapshot),
+            outdated => self.load(pool, wanted.id, Need::Update(outdated), turn).await,
         }
     }
 
     /// Drops deleted datasets, and rebuilds the indexes that still hold removed records.
-    pub async fn purge(self: &Arc<Self>, pool: &PgPool) -> sqlx::Result<()> {
+    pub async fn purge(self: &Arc<Self>, pool: &PgPool) -> Result<(), LoadError> {
         let ids = Vec::from_iter(self.slots().keys().copied());
         for id in ids {
             let dataset = match datasets::get(pool, id).await {
@@ -57,10 +68,13 @@ impl Populations {
                 }
                 found => found?,
             };
-            let held = self.slots().get(&id).and_then(|slot| slot.loaded.clone());
             let removed_at = dataset.erased_version.max(dataset.trimmed_version);
-            if let Some(held) = held.filter(|held| held.base_version < removed_at) {
-                self.load(pool, id, None, held.snapshot.is_target(), ()).await?;
+            let need = self.slots().get(&id).and_then(|slot| {
+                let held = slot.snapshot.as_ref().filter(|held| held.base_version < removed_at)?;
+                Some(Need::Rebuild { as_target: held.is_target() })
+            });
+            if let Some(need) = need {
+                self.load(pool, id, need, ()).await?;
             }
         }
         Ok(())
@@ -71,52 +85,89 @@ impl Populations {
         self: &Arc<Self>,
         pool: &PgPool,
         id: i64,
-        outdated: Option<Loaded>,
-        as_target: bool,
+        need: Need,
         turn: impl Send + 'static,
-    ) -> sqlx::Result<Snapshot> {
+    ) -> Result<Snapshot, LoadError> {
         let (this, pool) = (Arc::clone(self), pool.clone());
         let runtime = tokio::runtime::Handle::current();
         super::blocking(move || {
-            let loaded = runtime.block_on(read(&pool, id, outdated))?;
-            if as_target {
-                runtime.block_on(loaded.snapshot.prepare_as_target());
-            }
-            this.publish(loaded.clone());
-            drop(turn);
-            Ok(loaded.snapshot)
+            let _turn = turn;
+            runtime.block_on(this.read(&pool, id, need))
         })
         .await
     }
 
-    fn touch(&self, id: i64) -> (Option<Loaded>, Arc<tokio::sync::Mutex<()>>) {
+    async fn read(&self, pool: &PgPool, id: i64, need: Need) -> Result<Snapshot, LoadError> {
+        let mut connection = begin_snapshot(pool).await?;
+        let dataset = datasets::get(&mut *connection, id).await?;
+        self.make_room(&dataset);
+        let (mut updated, mut as_target) = (None, false);
+        match need {
+            Need::Update(None) => {}
+            Need::Update(Some(old)) => {
+                updated = old.updated(&mut connection, &dataset, self.allowance_bytes()).await?;
+                if updated.is_none() {
+                    // No later request can use it, and its successor needs the room.
+                    self.slots().entry(id).and_modify(|slot| slot.snapshot = None);
+                }
+            }
+            Need::Rebuild { as_target: was_target } => as_target = was_target,
+        }
+        let snapshot = match updated {
+            Some(snapshot) => snapshot,
+            None => snapshot::read(&mut connection, &dataset, self.allowance_bytes()).await?,
+        };
+        connection.commit().await?;
+        if as_target {
+            snapshot.prepare_as_target().await?;
+        }
+        self.publish(&snapshot);
+        // Another load may have taken the room meanwhile.
+        self.make_room(&dataset);
+        Ok(snapshot)
+    }
+
+    /// The memory that one dataset may take. A match needs two at once, so any two must fit.
+    fn allowance_bytes(&self) -> usize {
+        self.memory_budget_bytes / 2
+    }
+
+    fn touch(&self, id: i64) -> (Option<Snapshot>, Arc<tokio::sync::Mutex<()>>) {
         let (mut slots, last_used) = (self.slots(), Instant::now());
         let slot = slots.entry(id).or_insert_with(|| Slot {
-            loaded: None,
+            snapshot: None,
+            reserved_bytes: 0,
             last_used,
             loading: Arc::default(),
         });
         slot.last_used = last_used;
-        (slot.loaded.clone(), Arc::clone(&slot.loading))
+        (slot.snapshot.clone(), Arc::clone(&slot.loading))
     }
 
-    fn publish(&self, loaded: Loaded) {
-        let mut slots = self.slots();
-        let Some(slot) = slots.get_mut(&loaded.snapshot.dataset.id) else { return };
-        let age = |loaded: &Loaded| (loaded.base_version, loaded.snapshot.dataset.version);
-        if slot.loaded.as_ref().is_none_or(|held| age(held) <= age(&loaded)) {
-            slot.loaded = Some(loaded);
-        }
+    fn publish(&self, new: &Snapshot) {
+        let age = |snapshot: &Snapshot| (snapshot.base_version, snapshot.dataset.version);
+        self.slots().entry(new.dataset.id).and_modify(|slot| {
+            if slot.snapshot.as_ref().is_none_or(|held| age(held) <= age(new)) {
+                slot.snapshot = Some(new.clone());
+            }
+        });
+    }
 
-        let mut by_use: Vec<&mut Slot> = slots.values_mut().collect();
-        by_use.sort_by_key(|slot| std::cmp::Reverse(slot.last_used));
-        let mut bytes = 0;
-        for (rank, slot) in by_use.into_iter().enumerate() {
-            bytes +=
-                slot.loaded.as_ref().map_or(0, |held| held.record_count as u64) * BYTES_PER_RECORD;
-            // A match needs two datasets at once, so two always stay.
-            if rank >= 2 && bytes > self.memory_budget_bytes {
-                slot.loaded = None;
+    /// Reserves memory for the dataset, and drops those used longest ago until all fit the budget.
+    fn make_room(&self, dataset: &Dataset) {
+        let needed_bytes = dataset.record_count as usize * Index::BYTES_PER_RECORD
+            + dataset.trajectory_count as usize * Index::BYTES_PER_SLOT;
+        let mut slots = self.slots();
+        let mut bytes = needed_bytes.min(self.allowance_bytes());
+        let mut others = Vec::new();
+        for (&id, slot) in slots.iter_mut() {
+            if id == dataset.id { slot.reserved_bytes = bytes } else { others.push(slot) }
+        }
+        others.sort_by_key(|slot| Reverse(slot.last_used));
+        for slot in others {
+            bytes += slot.reserved_bytes;
+            if bytes > self.memory_budget_bytes {
+                (slot.snapshot, slot.reserved_bytes) = (None, 0);
             }
         }
     }

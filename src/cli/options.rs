@@ -55,7 +55,7 @@ pub struct ServeOptions {
     #[command(flatten)]
     pub console: ConsoleSettings,
 
-    /// Past this, the indexes that were used longest ago are dropped from memory.
+    /// The memory for indexes. One dataset may take half, and keeps the rest on disk.
     #[arg(long, env = "TRAJLINK_MEMORY_BUDGET_MB", default_value_t = 8192, value_name = "MB")]
     pub memory_budget_mb: u32,
 

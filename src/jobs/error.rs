@@ -1,5 +1,6 @@
 //! The ways in which a run can end without a result.
 
+use crate::catalog::LoadError;
 use crate::link::Cancelled;
 use crate::store::jobs::JobFailure;
 
@@ -26,5 +27,14 @@ impl JobError {
     /// `detail` must hold no trajectory id or position.
     pub fn failed(code: &str, detail: impl ToString) -> Self {
         Self::Failed(JobFailure { code: code.to_owned(), detail: detail.to_string() })
+    }
+}
+
+impl From<LoadError> for JobError {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Database(error) => error.into(),
+            LoadError::Disk(_) => Self::failed("unavailable", error),
+        }
     }
 }

@@ -90,7 +90,8 @@ impl Model {
         let (unit_s, horizon_s) = (settings.time_unit_s(), settings.horizon_s);
         let incompatibility =
             IncompatibilityRates::learn(&samples.each_ref(), vmax_mps, unit_s, horizon_s);
-        target.prepare_as_target();
+        // Built once here, and not by each thread that finds them missing.
+        target.shards();
         progress(0.05)?;
 
         let evidence = Training {
@@ -131,25 +132,39 @@ impl Model {
     /// Ranks the target's trajectories for a query from the source.
     ///
     /// # Errors
-    /// If a setting is out of range, or the method refuses the query.
+    /// As [`Model::rank_each`].
     pub fn rank(
         &self,
         query: Track,
         target: &Population,
         settings: &MatchSettings,
     ) -> Result<Ranking, MatchError> {
+        Ok(self.rank_each(&[query], target, settings)?.remove(0))
+    }
+
+    /// A ranking for each query. They share one pass over the target, so give at most
+    /// [`Population::queries_per_pass`].
+    ///
+    /// # Errors
+    /// If a setting is out of range, or the method refuses a query.
+    pub fn rank_each(
+        &self,
+        queries: &[Track],
+        target: &Population,
+        settings: &MatchSettings,
+    ) -> Result<Vec<Ranking>, MatchError> {
         settings.validate()?;
-        if self.learned_nothing() {
-            return Ok(Ranking::empty(Verdict::InsufficientEvidence));
+        if self.learned_nothing() || queries.is_empty() {
+            return Ok(vec![Ranking::empty(Verdict::InsufficientEvidence); queries.len()]);
         }
-        let offset_s = self.report.clock_offset_s;
         let candidates = target.len().max(1) as f64;
         let classify = |classifier| {
-            let rates = &self.report.incompatibility;
-            wu::rank(rates, classifier, &points(query, offset_s), target, settings.limit)
+            let shifted = |&query: &Track| points(query, self.report.clock_offset_s);
+            let queries: Vec<_> = queries.iter().map(shifted).collect();
+            wu::rank(&self.report.incompatibility, classifier, &queries, target, settings.limit)
         };
         Ok(match settings.method {
-            Method::Evidence => self.evidence.rank(query, target, settings.limit),
+            Method::Evidence => self.evidence.rank(queries, target, settings.limit),
             Method::NaiveBayes => classify(Classifier::NaiveBayes {
                 prior: settings.prior.unwrap_or(0.5 / candidates),
             }),
@@ -157,13 +172,12 @@ impl Model {
                 alpha1: settings.alpha1.unwrap_or(0.01),
                 alpha2: settings.alpha2.unwrap_or(1e-4 / candidates),
             }),
-            method => {
-                self.report.baselines.rank(method, query, target, settings, settings.limit)?
-            }
+            _ => self.report.baselines.rank(queries, target, settings)?,
         })
     }
 
-    /// Makes the target ready for many queries by a method that learns nothing.
+    /// Makes the target ready for many queries. The methods that learn nothing then answer from
+    /// what this returns.
     ///
     /// # Errors
     /// If a setting is out of range, or the method cannot be used on this target.
@@ -171,14 +185,25 @@ impl Model {
         &self,
         target: &'a Population,
         settings: &MatchSettings,
-    ) -> Result<Prepared<'a>, MatchError> {
-        Ok(self.report.baselines.prepare(settings.method, target, settings)?)
+    ) -> Result<Option<Prepared<'a>>, MatchError> {
+        if matches!(settings.method, Method::Evidence | Method::NaiveBayes | Method::AlphaFilter) {
+            target.shards();
+            return Ok(None);
+        }
+        Ok(Some(self.report.baselines.prepare(target, settings)?))
     }
 
-    /// The best candidates by `evidence`, best first, for a caller that decides many queries
-    /// together.
-    pub fn contenders<'a>(&self, query: Track, target: &'a Population) -> Vec<Contender<'a>> {
-        if self.learned_nothing() { Vec::new() } else { self.evidence.contenders(query, target) }
+    /// Each query's best candidates by `evidence`, best first, for a caller that decides many
+    /// queries together. They share a pass, as in [`Model::rank_each`].
+    pub fn contenders<'a>(
+        &self,
+        queries: &[Track],
+        target: &'a Population,
+    ) -> Vec<Vec<Contender<'a>>> {
+        if self.learned_nothing() {
+            return vec![Vec::new(); queries.len()];
+        }
+        self.evidence.contenders(queries, target)
     }
 
     /// Why `evidence` scores a query and any trajectory of the target as it does.

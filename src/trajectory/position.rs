@@ -8,7 +8,10 @@ pub const EARTH_RADIUS_M: f64 = 6_371_008.8;
 const UNITS_PER_DEGREE: f64 = 1e7;
 
 /// A longitude and latitude, kept to seven decimals (about a centimetre).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::Pod, bytemuck::Zeroable,
+)]
+#[repr(C)]
 pub struct Position {
     lon_e7: i32,
     lat_e7: i32,

@@ -20,9 +20,12 @@ use super::InvalidValue;
     Serialize,
     Deserialize,
     utoipa::ToSchema,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
 )]
 #[serde(try_from = "DateTime<Utc>", into = "DateTime<Utc>")]
 #[schema(value_type = String, format = DateTime, example = "2026-10-05T06:35:00Z")]
+#[repr(transparent)]
 pub struct Time(i64);
 
 impl Time {

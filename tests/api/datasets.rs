@@ -1,7 +1,6 @@
 //! Datasets, and the records under them.
 
 use serde_json::json;
-use trajlink::catalog::Catalog;
 use trajlink::store::datasets;
 use trajlink::store::records::{self, Selection};
 use trajlink::trajectory::Trajectory;
@@ -86,21 +85,6 @@ async fn lists_page_by_cursor_and_show_only_permitted_datasets() {
     let last = client.get(&format!("/v1/datasets?limit=2&cursor={cursor}")).await.expect(200);
     assert_eq!((&last["items"][0]["name"], &last["next_cursor"]), (&json!("d"), &json!(null)));
     client.get("/v1/datasets/b").await.problem(403, "forbidden");
-}
-
-#[tokio::test]
-async fn past_the_memory_budget_a_dataset_is_dropped_and_read_again() {
-    let app = TestApp::new().await;
-    let catalog = Catalog::new(app.state.pool.clone(), 1);
-    let mut versions = Vec::new();
-    for name in ["a", "b", "c"] {
-        versions.push(app.load(name, &[trajectory("one", &[(10, 1.0, 2.0)])]).await.dataset);
-        catalog.population(versions.last().unwrap()).await.unwrap();
-        app.load(name, &[trajectory("two", &[(10, 1.0, 2.0)])]).await;
-    }
-    // Asked for the old version, only a dataset that must be read again gives the new one.
-    assert_eq!(catalog.population(&versions[2]).await.unwrap().population.len(), 1);
-    assert_eq!(catalog.population(&versions[0]).await.unwrap().population.len(), 2);
 }
 
 #[tokio::test]

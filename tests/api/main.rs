@@ -17,6 +17,7 @@ mod investigation;
 mod keys;
 mod linkages;
 mod matches;
+mod memory;
 mod models;
 mod oidc;
 mod risk_reports;

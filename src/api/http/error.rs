@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::catalog::Busy;
+use crate::catalog::{Busy, LoadError};
 use crate::jobs::EnqueueError;
 use crate::link::{Cancelled, InvalidSetting};
 use crate::store;
@@ -221,6 +221,15 @@ impl From<InvalidSetting> for ApiError {
 impl From<Cancelled> for ApiError {
     fn from(error: Cancelled) -> Self {
         Code::Overloaded.because(error)
+    }
+}
+
+impl From<LoadError> for ApiError {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Database(error) => error.into(),
+            LoadError::Disk(error) => error.into(),
+        }
     }
 }
 

@@ -5,7 +5,6 @@ pub mod explanations;
 mod query;
 
 use axum::extract::State;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -22,9 +21,6 @@ use query::Subject;
 
 /// More than this is work for a linkage.
 const MAX_QUERIES: usize = 1000;
-
-/// A long request is scored in turns of this many queries, so that others get in between.
-const QUERIES_PER_TURN: usize = 16;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -102,8 +98,10 @@ async fn match_trajectories(
     let model = state.catalog.model(&trained).await?;
     let entry = query::entry(purpose, &model, &queries).detail("settings", &settings);
     let (mut waiting, mut results) = (subjects.into_iter(), Vec::new());
+    // One pass over the target a turn, so that other requests get in between.
     while waiting.len() > 0 {
-        let turn = Vec::from_iter(waiting.by_ref().take(QUERIES_PER_TURN));
+        let turn =
+            Vec::from_iter(waiting.by_ref().take(model.target.population.queries_per_pass()));
         let (model, settings) = (model.clone(), settings.clone());
         results.extend(catalog::interactive(move |_| rank(&model, &turn, &settings)).await??);
     }
@@ -118,11 +116,16 @@ fn rank(
     subjects: &[Subject],
     settings: &MatchSettings,
 ) -> Result<Vec<Ranking>, MatchError> {
-    let rank_one = |subject: &Subject| match subject.track(loaded) {
-        Some(query) => loaded.model.rank(query, &loaded.target.population, settings),
-        None => Ok(Ranking::empty(Verdict::UnknownId)),
-    };
-    subjects.par_iter().map(rank_one).collect()
+    let tracks: Vec<_> = subjects.iter().map(|subject| subject.track(loaded)).collect();
+    let known: Vec<_> = tracks.iter().flatten().copied().collect();
+    let mut rankings =
+        loaded.model.rank_each(&known, &loaded.target.population, settings)?.into_iter();
+    let ranking = |track: &Option<_>| track.and_then(|_| rankings.next());
+    Ok(tracks
+        .iter()
+        .map(ranking)
+        .map(|r| r.unwrap_or(Ranking::empty(Verdict::UnknownId)))
+        .collect())
 }
 
 impl From<MatchError> for ApiError {

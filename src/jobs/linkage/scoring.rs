@@ -26,7 +26,7 @@ pub(super) struct Inputs {
 
 impl Inputs {
     /// With the datasets as they are now.
-    pub async fn load(pool: &PgPool, catalog: &Catalog, run: &Run) -> sqlx::Result<Self> {
+    pub async fn load(pool: &PgPool, catalog: &Catalog, run: &Run) -> Result<Self, JobError> {
         let loaded = catalog.model(&models::trained(pool, run.model_id).await?).await?;
         let source = loaded.source.ok_or(sqlx::Error::RowNotFound)?;
         Ok(Self {

@@ -76,8 +76,8 @@ impl Baselines {
             .chain(texts.map(|attribute| (Method::JaroWinkler, Some(attribute))))
             .collect();
         let fitted = wanted.into_par_iter().filter_map(|(method, attribute)| {
-            let settings = MatchSettings { attribute, ..MatchSettings::default() };
-            let comparison = self.comparison(method, target, &settings).ok()?;
+            let settings = MatchSettings { method, attribute, ..MatchSettings::default() };
+            let comparison = self.comparison(target, &settings).ok()?;
             let cost = comparison.cost.clone();
             let threshold = sampled_threshold(comparison, queries, targets)?;
             Some(FittedThreshold { method, cost, threshold })

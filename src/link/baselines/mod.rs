@@ -1,8 +1,8 @@
 //! The methods that learn nothing: the costs of Martinez et al. 2018 and the distances that Wu et
 //! al. 2016 compare with.
 //!
-//! [`Baselines`] holds a model's defaults. It answers one query, or makes a [`Prepared`] target
-//! for many.
+//! [`Baselines`] holds a model's defaults. It answers a few queries, or makes a [`Prepared`]
+//! target for many.
 //!
 //! ```
 //! use trajlink::link::baselines::Baselines;
@@ -12,9 +12,9 @@
 //! let pair = airspace(&AirspaceSettings { flights: 20, ..AirspaceSettings::default() });
 //! let [radar, adsb] = [pair.source, pair.target].map(|s| Population::from(Index::from_iter(s)));
 //! let baselines = Baselines::fit(Some(&radar), &adsb, 0);
-//! let settings = MatchSettings::default();
-//! let ranking = baselines.rank(Method::Hausdorff, radar.tracks()[0], &adsb, &settings, 3)?;
-//! assert!(ranking.candidates.is_sorted_by_key(|candidate| candidate.score));
+//! let settings = MatchSettings { method: Method::Hausdorff, ..MatchSettings::default() };
+//! let rankings = baselines.rank(&radar.tracks()[..1], &adsb, &settings)?;
+//! assert!(rankings[0].candidates.is_sorted_by_key(|candidate| candidate.score));
 //! # Ok::<(), trajlink::link::baselines::BaselineError>(())
 //! ```
 
@@ -30,6 +30,7 @@ mod threshold;
 #[cfg(test)]
 mod tests;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -98,59 +99,50 @@ pub struct FittedThreshold {
 }
 
 impl Baselines {
-    /// Answers one query, whose times are on the source's clock.
+    /// Answers some queries, whose times are on the source's clock. They share the preparation of
+    /// the candidates in their windows.
     ///
     /// # Errors
-    /// As [`Baselines::prepare`], and if the answer would take more than a few seconds.
+    /// As [`Baselines::prepare`], and if an answer would take more than a few seconds.
     pub fn rank(
         &self,
-        method: Method,
-        query: Track,
+        queries: &[Track],
         target: &Population,
         settings: &MatchSettings,
-        limit: usize,
-    ) -> Result<Ranking, BaselineError> {
-        let comparison = self.comparison(method, target, settings)?;
-        let (window, mut tracks) = (comparison.window(query), target.tracks());
-        tracks.retain(|track| window.contains(&track.start()));
-        let records: usize = tracks.iter().map(|track| track.record_count()).sum();
-        if records > MATCH_RECORDS {
-            return Err(BaselineError::TooCostly);
+    ) -> Result<Vec<Ranking>, BaselineError> {
+        let comparison = self.comparison(target, settings)?;
+        let windows: Vec<_> = queries.iter().map(|&query| comparison.window(query)).collect();
+        let mut tracks = target.tracks();
+        tracks.retain(|track| windows.iter().any(|window| window.contains(&track.start())));
+        if tracks.iter().map(|track| track.record_count()).sum::<usize>() > MATCH_RECORDS {
+            if queries.len() == 1 {
+                return Err(BaselineError::TooCostly);
+            }
+            let (some, others) = queries.split_at(queries.len() / 2);
+            let rank = |half| self.rank(half, target, settings);
+            return Ok([rank(some)?, rank(others)?].concat());
         }
         let prepared = Prepared::new(comparison, &tracks);
-        if prepared.work(query) > MATCH_WORK {
+        if queries.iter().any(|&query| prepared.work(query) > MATCH_WORK) {
             return Err(BaselineError::TooCostly);
         }
-        Ok(prepared.rank(query, limit))
+        Ok(queries.par_iter().map(|&query| prepared.rank(query, settings.limit)).collect())
     }
 
     /// Makes the target ready for any number of queries of any size, at about 30 bytes a record.
     ///
     /// # Errors
-    /// As [`Baselines::check`].
+    /// If a setting is out of range, or a text method has no attribute to compare.
     pub fn prepare<'a>(
         &self,
-        method: Method,
         target: &'a Population,
         settings: &MatchSettings,
     ) -> Result<Prepared<'a>, BaselineError> {
-        Ok(Prepared::new(self.comparison(method, target, settings)?, &target.tracks()))
-    }
-
-    /// # Errors
-    /// If a setting is out of range, or a text method has no attribute to compare.
-    pub fn check(
-        &self,
-        method: Method,
-        target: &Population,
-        settings: &MatchSettings,
-    ) -> Result<(), BaselineError> {
-        self.comparison(method, target, settings).map(drop)
+        Ok(Prepared::new(self.comparison(target, settings)?, &target.tracks()))
     }
 
     fn comparison(
         &self,
-        method: Method,
         target: &Population,
         settings: &MatchSettings,
     ) -> Result<Comparison, BaselineError> {
@@ -165,7 +157,7 @@ impl Baselines {
         };
         let (band, radius_m) = (settings.band, settings.radius_m.unwrap_or(self.radius_m));
         let attribute = || self.attribute(target, settings);
-        let cost = match method {
+        let cost = match settings.method {
             Method::Hausdorff => curve(Measure::Hausdorff, settings.space.unwrap_or(Space::Planes)),
             Method::Dtw => curve(Measure::Dtw { band }, settings.space.unwrap_or(self.dtw_space)),
             Method::Lcss => curve(Measure::Lcss { radius_m }, Space::Metres),

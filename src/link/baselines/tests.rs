@@ -38,10 +38,14 @@ fn called(id: &str, callsign: &str) -> Trajectory {
     Trajectory::with_attributes(id, records, [("callsign".into(), vec![callsign.into()])].into())
 }
 
+fn by(method: Method, settings: &MatchSettings) -> MatchSettings {
+    MatchSettings { method, ..settings.clone() }
+}
+
 fn rank_first(method: Method, sides: [&[Trajectory]; 2], settings: &MatchSettings) -> Ranking {
     let [source, target] = sides.map(population);
     let baselines = Baselines::fit(Some(&source), &target, 0);
-    baselines.rank(method, source.tracks()[0], &target, settings, 10).unwrap()
+    baselines.rank(&source.tracks()[..1], &target, &by(method, settings)).unwrap().remove(0)
 }
 
 /// The numbers are from `scipy.spatial.distance.directed_hausdorff` on NumPy's z-scores.
@@ -67,7 +71,7 @@ fn pruning_never_changes_the_nearest() {
         let baselines = Baselines::fit(None, &target, 0);
         let texts = baselines.attributes.first().map(|_| Method::JaroWinkler);
         for method in CURVES.into_iter().chain(texts) {
-            let prepared = baselines.prepare(method, &target, &Default::default()).unwrap();
+            let prepared = baselines.prepare(&target, &by(method, &Default::default())).unwrap();
             for &query in &source.tracks()[..12] {
                 let all = prepared.rank(query, usize::MAX).candidates;
                 assert!(all.len() > 8 && all.is_sorted_by_key(|found| (found.score, &found.id)));
@@ -86,8 +90,10 @@ fn fitted_thresholds_name_partners_and_survive_storage() {
     assert_eq!(baselines.dtw_space, Space::Planes);
     for method in [Method::Hausdorff, Method::Dtw, Method::ExactKey] {
         let (mut right, mut wrong) = (0, 0);
-        for query in source.tracks() {
-            let ranking = baselines.rank(method, query, &target, &Default::default(), 1).unwrap();
+        let (queries, settings) = (source.tracks(), by(method, &Default::default()));
+        for (&query, ranking) in
+            queries.iter().zip(baselines.rank(&queries, &target, &settings).unwrap())
+        {
             if ranking.verdict == Verdict::Match {
                 let link = (query.id().to_owned(), ranking.candidates[0].id.clone());
                 *if pair.truth.contains(&link) { &mut right } else { &mut wrong } += 1;
@@ -101,8 +107,9 @@ fn fitted_thresholds_name_partners_and_survive_storage() {
 fn a_fitted_threshold_is_not_used_for_another_cost() {
     let (_, source, target) = flights();
     let baselines = Baselines::fit(Some(&source), &target, 0);
-    let threshold =
-        |json| baselines.prepare(Method::Hausdorff, &target, &settings(json)).unwrap().threshold();
+    let threshold = |json| {
+        baselines.prepare(&target, &by(Method::Hausdorff, &settings(json))).unwrap().threshold()
+    };
     assert!(threshold(json!({"weights": [0.7, 0.15, 0.15]})).is_some());
     assert_eq!(threshold(json!({"weights": [1, 0, 0]})), None);
     assert_eq!(threshold(json!({"space": "metres", "threshold": 900})), Some(900.0));
@@ -113,7 +120,7 @@ fn blocking_counts_the_pairs_within_the_window() {
     let (pair, source, target) = flights();
     let narrow = settings(json!({"window_s": 300}));
     let baselines = Baselines::fit(None, &target, -20_000);
-    let prepared = baselines.prepare(Method::Hausdorff, &target, &narrow).unwrap();
+    let prepared = baselines.prepare(&target, &by(Method::Hausdorff, &narrow)).unwrap();
     let known: Vec<_> = pair
         .truth
         .iter()
@@ -162,7 +169,7 @@ fn refusals_name_their_cause() {
     let target = population(&[wiggle("long", 110_000, 0.01, 0.0, 8.0)]);
     let baselines = Baselines::fit(None, &target, 0);
     let refusal = |method, json| {
-        baselines.rank(method, target.tracks()[0], &target, &settings(json), 1).unwrap_err()
+        baselines.rank(&target.tracks(), &target, &by(method, &settings(json))).unwrap_err()
     };
     assert_eq!(refusal(Method::Dtw, json!({})), BaselineError::TooCostly);
     assert_eq!(refusal(Method::ExactKey, json!({})), BaselineError::NoSharedAttribute);

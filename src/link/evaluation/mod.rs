@@ -29,8 +29,6 @@ use super::{
 const PRIORS: [f64; 6] = [1e-5, 1e-4, 0.001, 0.005, 0.05, 0.4];
 const ALPHAS: [(f64, f64); 6] =
     [(0.1, 1e-5), (0.05, 1e-4), (0.05, 0.001), (0.01, 0.01), (0.001, 0.08), (0.001, 0.2)];
-/// Progress is reported, and cancellation noticed, after this many queries.
-const BATCH: usize = 16;
 
 /// The target ids of each source id's owner. An empty list says that the owner is absent.
 pub type KnownAnswers = BTreeMap<String, Vec<String>>;
@@ -186,22 +184,19 @@ impl<'a> Trial<'a> {
         progress: Progress,
     ) -> Result<Vec<Outcome<'a>>, EvaluationError> {
         let settings = MatchSettings { limit: MAX_LIMIT, ..settings.clone() };
-        let prepared = match settings.method {
-            Method::Evidence | Method::NaiveBayes | Method::AlphaFilter => None,
-            _ => Some(self.model.prepare(self.target, &settings)?),
-        };
-        let rank = |query| -> Result<Ranking, MatchError> {
-            match &prepared {
-                Some(prepared) => Ok(prepared.rank(query, MAX_LIMIT)),
-                None => self.model.rank(query, self.target, &settings),
-            }
-        };
+        let prepared = self.model.prepare(self.target, &settings)?;
         let mut outcomes = Vec::new();
-        for batch in self.queries.chunks(BATCH) {
+        for pass in self.queries.chunks(self.target.queries_per_pass()) {
             progress(outcomes.len() as f64 / self.queries.len() as f64)?;
-            let ranked = (batch.par_iter())
-                .map(|&(query, partners)| Ok(Outcome { ranking: rank(query)?, partners }));
-            outcomes.extend(ranked.collect::<Result<Vec<_>, MatchError>>()?);
+            let queries: Vec<Track> = pass.iter().map(|&(query, _)| query).collect();
+            let rankings: Vec<Ranking> = match &prepared {
+                Some(costs) => {
+                    queries.par_iter().map(|&query| costs.rank(query, MAX_LIMIT)).collect()
+                }
+                None => self.model.rank_each(&queries, self.target, &settings)?,
+            };
+            let ranked = rankings.into_iter().zip(pass);
+            outcomes.extend(ranked.map(|(ranking, &(_, partners))| Outcome { ranking, partners }));
         }
         Ok(outcomes)
     }

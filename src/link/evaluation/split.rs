@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::KnownAnswers;
 use crate::link::settings::within;
-use crate::link::{Cancelled, IndexBuilder, InvalidSetting, Population, Progress};
+use crate::link::{Cancelled, Index, InvalidSetting, Population, Progress};
 use crate::trajectory::Trajectory;
 
 /// Each record goes to one of two sides at random, and each side is then thinned.
@@ -86,7 +86,7 @@ impl Split {
         tracks.shuffle(&mut rng);
         tracks.truncate(self.trajectories.map_or(usize::MAX, |count| count as usize));
 
-        let mut sides = [IndexBuilder::default(), IndexBuilder::default()];
+        let mut sides = [Vec::new(), Vec::new()];
         let mut answers = KnownAnswers::default();
         for (done, track) in tracks.iter().enumerate() {
             progress(done as f64 / tracks.len() as f64)?;
@@ -100,13 +100,13 @@ impl Split {
                 }
             }
             let whole = track.to_trajectory();
-            sides.iter_mut().zip(&places).for_each(|(side, at)| side.push(&records_at(&whole, at)));
+            sides.iter_mut().zip(&places).for_each(|(side, at)| side.push(records_at(&whole, at)));
             if !places[0].is_empty() {
                 let partner = (!places[1].is_empty()).then(|| track.id().to_owned());
                 answers.insert(track.id().to_owned(), partner.into_iter().collect());
             }
         }
-        let [source, target] = sides.map(|side| side.finish().into());
+        let [source, target] = sides.map(|side| Index::from_iter(side).into());
         Ok(Halves { source, target, answers })
     }
 }
@@ -121,7 +121,7 @@ fn records_at(whole: &Trajectory, places: &[usize]) -> Trajectory {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::{Index, UNWATCHED};
+    use crate::link::UNWATCHED;
     use crate::simulate::{CitySettings, city};
 
     fn cards() -> Population {

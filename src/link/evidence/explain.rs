@@ -1,13 +1,14 @@
 //! Why a pair scores as it does.
 
 use std::f64::consts::LN_2;
+use std::slice;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::comparisons::{Comparison, Path, comparisons};
 use super::features::Features;
-use super::scorer::SHORTLIST;
+use super::shortlist::Depth;
 use super::{Evidence, narrative};
 use crate::link::motion::is_impossible;
 use crate::link::{Population, Track, Verdict};
@@ -116,8 +117,9 @@ impl Evidence {
         vmax_mps: f32,
     ) -> Explanation {
         let prepared = self.scorer.query(query);
-        let mut shortlist = self.scorer.shortlist(&prepared, target, SHORTLIST);
-        let verdict = self.verdict(query, &shortlist);
+        let mut shortlist =
+            self.scorer.shortlists(slice::from_ref(&prepared), target, Depth::listing(1)).remove(0);
+        let verdict = self.verdict(query, &shortlist, &self.posterior(query, &shortlist));
         let scored = self.scorer.score(&prepared, candidate);
         let listed = shortlist.iter().position(|other| other.track.id() == candidate.id());
         let place = listed.unwrap_or_else(|| {

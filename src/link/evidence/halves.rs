@@ -6,10 +6,13 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::calibration::absent_score;
 use super::features::Features;
 use super::mix::{self, Example, ln_sum_exp};
-use super::scorer::{Query, SHORTLIST, Scored, Scorer};
+use super::scorer::{Query, Scored, Scorer};
+use super::shortlist::Depth;
 use super::train::Training;
 use crate::link::sample::quantile;
 use crate::link::{Cancelled, Track};
@@ -26,11 +29,14 @@ struct Shortlist<'a> {
 }
 
 impl<'a> Shortlist<'a> {
-    fn new(scorer: &Scorer, query: &Query, training: &Training<'a>) -> Self {
-        let scored = scorer.shortlist(query, training.target, SHORTLIST).into_iter();
-        let (ids, features) =
-            scored.map(|Scored { track, features, .. }| (track.id(), features)).unzip();
-        Self { ids, features }
+    fn each(scorer: &Scorer, queries: &[Query], training: &Training<'a>) -> Vec<Self> {
+        let shortlist = |scored: Vec<Scored<'a>>| {
+            let (ids, features) = scored.iter().map(|s| (s.track.id(), s.features)).unzip();
+            Self { ids, features }
+        };
+        // The first pass alone chooses them, so the choice does not depend on the mix being fitted.
+        let depth = Depth::above(f64::INFINITY);
+        scorer.shortlists(queries, training.target, depth).into_iter().map(shortlist).collect()
     }
 
     fn labelled(&self, owner: &str) -> Option<Example<'_>> {
@@ -62,21 +68,24 @@ pub(super) fn fit_mix(
     let middle = span.start
         + (span.end - span.start) * known.len() as f64
             / (known.len() + 2 * splittable.len() + 1) as f64;
-    let known = training.each(known, span.start..middle, |&(query, owner)| {
-        (Shortlist::new(scorer, &scorer.query(query), training), owner.id())
+    let known = training.in_passes(known, span.start..middle, |pairs| {
+        let queries: Vec<Query> = pairs.par_iter().map(|&(query, _)| scorer.query(query)).collect();
+        let owners = pairs.iter().map(|(_, owner)| owner.id());
+        Shortlist::each(scorer, &queries, training).into_iter().zip(owners).collect()
     })?;
-    let halves = training.each(&splittable, middle..span.end, |&track| {
-        let half_of = |n: usize| n * 2 / track.record_count();
-        [0, 1].map(|half| {
-            Shortlist::new(scorer, &scorer.partial_query(track, |n| half_of(n) == half), training)
-        })
+    let halves = training.in_passes(&splittable, middle..span.end, |tracks| {
+        let [earlier, later] = [0, 1].map(|half| {
+            let query = |&t: &Track| scorer.partial_query(t, |n| n * 2 / t.record_count() == half);
+            Shortlist::each(scorer, &tracks.par_iter().map(query).collect::<Vec<_>>(), training)
+        });
+        earlier.into_iter().zip(later).collect()
     })?;
 
     let absent_score = absent_score(training.target.len());
     let mut mix = scorer.mix;
     for _ in 0..ROUNDS {
         let labels: Vec<(&Shortlist, (&str, f32))> = (halves.iter())
-            .flat_map(|[odd, even]| [(odd, even), (even, odd)])
+            .flat_map(|(earlier, later)| [(earlier, later), (later, earlier)])
             .filter_map(|(half, other)| Some((half, other.winner(&mix, absent_score)?)))
             .collect();
         let mut leads: Vec<f32> = labels.iter().map(|(_, (_, lead))| *lead).collect();

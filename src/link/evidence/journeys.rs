@@ -19,7 +19,7 @@ pub(super) type Classed = (Path, Vec<u8>);
 /// A query and a candidate.
 pub(super) type Pair<'a> = (&'a Classed, &'a Path);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct JourneyTables {
     pub mutual: Table,
     // Gates and towers repeat positions exactly, so each dataset's own segments have a table.

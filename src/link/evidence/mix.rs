@@ -3,6 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
+use super::density::LEVELS;
 use super::features::{FEATURES, Features};
 
 /// How firmly the coefficients are held to the default mix, and to their neighbours' departures.
@@ -53,7 +54,21 @@ pub(super) fn fit(examples: &[Example], absent_score: f64, start: &Features) -> 
             break;
         }
     }
-    features(&mix)
+    never_rewarding_distance(features(&mix))
+}
+
+/// A candidate who stays out of a circle has negative evidence at every openness, and the most at
+/// the least. No shortlist has anyone from far away, so the fit cannot know that negative
+/// coefficients would then favour them. With every running sum at least zero, they cannot.
+fn never_rewarding_distance(mut mix: Features) -> Features {
+    for level in 0..LEVELS {
+        let mut sum = 0.0;
+        for coefficients in &mut mix.places {
+            coefficients[level] = coefficients[level].max(-sum);
+            sum += coefficients[level];
+        }
+    }
+    mix
 }
 
 /// The negative log likelihood and its first two derivatives.
@@ -125,6 +140,19 @@ mod tests {
 
     use super::*;
     use crate::link::sample::seeded_rng;
+
+    #[test]
+    fn no_mix_favours_a_candidate_for_staying_away() {
+        let mut mix = Features::DEFAULT_MIX;
+        [mix.places[0][12], mix.places[1][12], mix.places[2][12]] = [0.31, -0.47, 0.11];
+        let mut far = Features::default();
+        [far.places[0][12], far.places[1][12], far.places[2][12]] = [-120.0, -110.0, -60.0];
+        assert!(far.score(&mix) > 0.0 && far.score(&never_rewarding_distance(mix)) < 0.0);
+        assert_eq!(
+            never_rewarding_distance(Features::DEFAULT_MIX).places,
+            Features::DEFAULT_MIX.places
+        );
+    }
 
     #[test]
     fn fitting_recovers_the_coefficients_that_chose_the_owners() {

@@ -22,11 +22,13 @@ mod regime;
 mod report;
 mod scorer;
 mod screen;
+mod shortlist;
 mod table;
 mod train;
 
 use std::f64::consts::LN_2;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::calibration::ExpectedAccuracy;
@@ -34,7 +36,8 @@ use self::calibration::{Calibration, Posterior, Scores};
 pub use self::explain::Explanation;
 use self::regime::Regime;
 pub use self::report::EvidenceReport;
-use self::scorer::{SHORTLIST, Scored, Scorer};
+use self::scorer::{Scored, Scorer};
+use self::shortlist::Depth;
 pub(super) use self::train::Training;
 use super::{Candidate, Contender, Population, Ranking, Track, Verdict};
 
@@ -52,36 +55,49 @@ impl Evidence {
         self.scorer.offset_s
     }
 
-    pub fn rank(&self, query: Track, target: &Population, limit: usize) -> Ranking {
-        let shortlist =
-            self.scorer.shortlist(&self.scorer.query(query), target, limit.max(SHORTLIST));
-        let posterior = self.posterior(query, &shortlist);
-        let candidate = |(scored, &probability): (&Scored, &f64)| Candidate {
-            id: scored.track.id().to_owned(),
-            score: self.weight_bits(scored),
-            probability: Some(probability),
-            accepted: None,
+    pub fn rank(&self, queries: &[Track], target: &Population, limit: usize) -> Vec<Ranking> {
+        let ranking = |(&query, shortlist): (&Track, Vec<Scored>)| {
+            let posterior = self.posterior(query, &shortlist);
+            let candidate = |(scored, &probability): (&Scored, &f64)| Candidate {
+                id: scored.track.id().to_owned(),
+                score: self.weight_bits(scored),
+                probability: Some(probability),
+                accepted: None,
+            };
+            let candidates = shortlist.iter().zip(&posterior.probabilities).map(candidate);
+            Ranking {
+                verdict: self.verdict(query, &shortlist, &posterior),
+                candidates: candidates.take(limit).collect(),
+            }
         };
-        let candidates = shortlist.iter().zip(&posterior.probabilities).take(limit).map(candidate);
-        Ranking { verdict: self.verdict(query, &shortlist), candidates: candidates.collect() }
+        let shortlists = self.scorer.shortlists_of(queries, target, Depth::listing(limit));
+        queries.iter().zip(shortlists).map(ranking).collect()
     }
 
-    pub fn contenders<'a>(&self, query: Track, target: &'a Population) -> Vec<Contender<'a>> {
-        let shortlist = self.scorer.shortlist(&self.scorer.query(query), target, SHORTLIST);
+    pub fn contenders<'a>(
+        &self,
+        queries: &[Track],
+        target: &'a Population,
+    ) -> Vec<Vec<Contender<'a>>> {
         let contender = |(scored, ln_odds): (&Scored<'a>, f64)| Contender {
             track: scored.track,
             weight_bits: self.weight_bits(scored),
             ln_odds,
         };
-        shortlist.iter().zip(self.posterior(query, &shortlist).ln_odds).map(contender).collect()
+        let contenders = |(&query, shortlist): (&Track, Vec<Scored<'a>>)| {
+            shortlist.iter().zip(self.posterior(query, &shortlist).ln_odds).map(contender).collect()
+        };
+        let depth = Depth::above(self.calibration.absent_score());
+        let shortlists = self.scorer.shortlists_of(queries, target, depth);
+        queries.par_iter().zip(shortlists).map(contenders).collect()
     }
 
-    fn verdict(&self, query: Track, shortlist: &[Scored]) -> Verdict {
+    fn verdict(&self, query: Track, shortlist: &[Scored], posterior: &Posterior) -> Verdict {
         let interleaves = |scored: &Scored| scored.features.mutual_count.iter().sum::<f32>() > 1.0;
         // The mix expects an owner's records to interleave, which says nothing of another month.
         let out_of_time =
             self.scorer.regime == Regime::Scattered && !shortlist.iter().any(interleaves);
-        match self.posterior(query, shortlist).verdict() {
+        match posterior.verdict() {
             _ if query.record_count() < FEWEST_RECORDS => Verdict::InsufficientEvidence,
             Verdict::NoMatch if out_of_time => Verdict::InsufficientEvidence,
             verdict => verdict,

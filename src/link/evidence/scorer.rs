@@ -1,8 +1,7 @@
-//! Scores a query in two passes: every candidate quickly, then the best in full.
+//! Scores one pair in full.
 
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::attributes::Attribute;
@@ -13,13 +12,9 @@ use super::features::{Features, record_counts};
 use super::journeys::JourneyTables;
 use super::places::Places;
 use super::regime::Regime;
-use super::screen::{CellScreen, CountScreen, SegmentScreen};
-use crate::link::index::Shard;
-use crate::link::{Population, Track};
+use super::screen::SegmentScreen;
+use crate::link::Track;
 use crate::trajectory::Position;
-
-/// How many candidates get the second pass, unless more are to be listed.
-pub(super) const SHORTLIST: usize = 40;
 
 /// Large, so that the pull toward the default mix hardly holds the level back.
 const LEVEL_UNIT: f32 = 5.0;
@@ -46,12 +41,13 @@ pub(super) struct Query {
     pub path: Path,
     pub classes: Vec<u8>,
     pub attribute_values: Vec<Option<String>>,
-    positions: Vec<Position>,
+    pub positions: Vec<Position>,
+    /// Of the whole trajectory, even if the query is part of it.
+    pub record_count: usize,
     places: Places,
-    record_count: usize,
 }
 
-/// A candidate after the second pass.
+/// A candidate that was scored in full.
 #[derive(Clone, Copy)]
 pub(super) struct Scored<'a> {
     pub track: Track<'a>,
@@ -98,45 +94,6 @@ impl Scorer {
             positions,
             record_count: track.record_count(),
         }
-    }
-
-    /// The best candidates, best first and with ties in id order.
-    pub fn shortlist<'a>(
-        &self,
-        query: &Query,
-        target: &'a Population,
-        length: usize,
-    ) -> Vec<Scored<'a>> {
-        let screened = self.screened(query, target, length).into_par_iter().with_min_len(4);
-        let mut scored: Vec<Scored> = screened.map(|(track, _)| self.score(query, track)).collect();
-        scored.sort_by(|a, b| {
-            b.score.total_cmp(&a.score).then_with(|| a.track.id().cmp(b.track.id()))
-        });
-        scored
-    }
-
-    fn screened<'a>(
-        &self,
-        query: &Query,
-        target: &'a Population,
-        length: usize,
-    ) -> Vec<(Track<'a>, i32)> {
-        let screen =
-            self.screen.get_or_init(|| SegmentScreen::new(&self.tables.mutual, self.horizon_s));
-        let segments = |shard: &Shard| screen.sums(&query.path.points, &query.classes, shard);
-        if self.regime == Regime::Episodes {
-            return target.best(&target.by_slot(segments), length, 1);
-        }
-        let cells = CellScreen::new(&query.positions, &self.density);
-        let counts = CountScreen::new(query.record_count, &self.mix);
-        let sums = target.by_slot(|shard| {
-            let (mut sums, cells) = rayon::join(|| segments(shard), || cells.sums(shard));
-            for ((sum, cells), &records) in sums.iter_mut().zip(cells).zip(&shard.record_counts) {
-                *sum = sum.saturating_add(cells).saturating_add(counts.weight(records));
-            }
-            sums
-        });
-        target.best(&sums, length, i32::MIN)
     }
 
     pub fn score<'a>(&self, query: &Query, track: Track<'a>) -> Scored<'a> {

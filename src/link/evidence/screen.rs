@@ -3,10 +3,11 @@
 
 use super::density::Density;
 use super::features::{Features, record_counts};
+use super::scorer::Query;
 use super::table::{self, CLASSES, Table};
 use crate::link::grid::Cell;
 use crate::link::index::{SHARE_STEPS, Shard, VISITOR_LEVELS, visited_cells};
-use crate::link::segments::{Point, Scale, Segment, Weights, sweep};
+use crate::link::segments::{Scale, Segment, Weights, sweep};
 use crate::trajectory::Position;
 
 /// Weights are in these parts of a natural logarithm.
@@ -51,8 +52,11 @@ impl SegmentScreen {
         Self { by_class: (0..CLASSES as u8).map(weights).collect(), horizon_s }
     }
 
-    pub fn sums(&self, points: &[Point], classes: &[u8], shard: &Shard) -> Vec<i32> {
-        sweep(points, shard, self, |n| &self.by_class[usize::from(classes[n])])
+    pub fn sums(&self, queries: &[Query], shard: &Shard) -> Vec<Vec<i32>> {
+        let points: Vec<_> = queries.iter().map(|query| &query.path.points[..]).collect();
+        sweep(&points, shard, self, |query, record| {
+            &self.by_class[usize::from(queries[query].classes[record])]
+        })
     }
 }
 
@@ -106,7 +110,11 @@ impl CountScreen {
         }))
     }
 
-    pub fn weight(&self, candidate: u32) -> i32 {
-        self.0[(((candidate as f32).to_bits() >> DROPPED_BITS) - FIRST_STEP) as usize % COUNT_STEPS]
+    pub fn added_to(&self, mut sums: Vec<i32>, shard: &Shard) -> Vec<i32> {
+        for (sum, &records) in sums.iter_mut().zip(&shard.record_counts) {
+            let step = ((records as f32).to_bits() >> DROPPED_BITS) - FIRST_STEP;
+            *sum = sum.saturating_add(self.0[step as usize % COUNT_STEPS]);
+        }
+        sums
     }
 }

@@ -7,15 +7,16 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::attributes::Attribute;
-use super::calibration::{Calibration, Scores};
+use super::calibration::{Calibration, Scores, absent_score};
 use super::comparisons::Path;
 use super::crowding::Crowding;
 use super::density::Density;
 use super::features::Features;
 use super::journeys::{Classed, JourneyTables, OwnCounts, Pair, PairCounts};
 use super::regime::{self, Regime};
-use super::scorer::{SHORTLIST, Scorer};
+use super::scorer::{Scored, Scorer};
 use super::screen::CellScreen;
+use super::shortlist::Depth;
 use super::{Evidence, clock, halves};
 use crate::link::sample::Sample;
 use crate::link::{Cancelled, Population, Progress, Track};
@@ -53,7 +54,7 @@ impl<'a> Training<'a> {
             sample.tracks.par_iter().map(|&track| classify(track)).collect::<Vec<Classed>>()
         });
         let own = [0, 1].map(|n| OwnCounts::of(&sides[n], &self.random_pairs(&sides, n, n)));
-        let strangers = PairCounts::of(&self.random_pairs(&sides, 0, 1));
+        let mut strangers = PairCounts::of(&self.random_pairs(&sides, 0, 1));
         let mut scorer = Scorer {
             offset_s: self.offset_s.unwrap_or(0),
             horizon_s: regime::horizon_s(self.samples),
@@ -79,16 +80,19 @@ impl<'a> Training<'a> {
             scorer.offset_s = self.search_offset(&scorer, &sides[0]);
         }
         scorer.set_regime(Regime::of(self.samples, scorer.offset_s));
-        let points = sides[0].iter_mut().flat_map(|(path, _)| &mut path.points);
-        points.for_each(|point| *point = point.shifted(scorer.offset_s));
-        let strangers = PairCounts::of(&self.random_pairs(&sides, 0, 1));
-        scorer.tables = JourneyTables::learn(&own, &strangers, self.vmax_mps);
+        if scorer.offset_s != 0 {
+            let points = sides[0].iter_mut().flat_map(|(path, _)| &mut path.points);
+            points.for_each(|point| *point = point.shifted(scorer.offset_s));
+            strangers = PairCounts::of(&self.random_pairs(&sides, 0, 1));
+            scorer.tables = JourneyTables::learn(&own, &strangers, self.vmax_mps);
+        }
+        let unlinked_tables = scorer.tables.clone();
         (self.progress)(0.2)?;
 
         // The second round starts from surer pairs. It is when altitude parts stacked aircraft.
         for start in [0.2, 0.55] {
             let linked = self.sure_pairs(&scorer, start..start + 0.15)?;
-            scorer.tables = JourneyTables::learn(&own, &strangers, self.vmax_mps);
+            scorer.tables.clone_from(&unlinked_tables);
             self.learn_from(&linked, &strangers, &mut scorer);
             // The evidence for an episode is so strong that no label would ever be in doubt.
             if scorer.regime != Regime::Episodes {
@@ -96,8 +100,9 @@ impl<'a> Training<'a> {
             }
         }
 
-        let scores = self.each(self.queries(), 0.9..1.0, |&track| {
-            Scores::of(&scorer.shortlist(&scorer.query(track), self.target, SHORTLIST), &scorer.mix)
+        let scores = self.in_passes(self.queries(), 0.9..1.0, |tracks| {
+            let shortlists = scorer.shortlists_of(tracks, self.target, self.depth());
+            shortlists.iter().map(|shortlist| Scores::of(shortlist, &scorer.mix)).collect()
         })?;
         let calibration = Calibration::fit(&scores, scorer.regime, self.target.len());
         Ok(Evidence { scorer, calibration })
@@ -116,16 +121,22 @@ impl<'a> Training<'a> {
         (SWEPT_RECORDS / self.target.record_count().max(1)).clamp(FEWEST_QUERIES, MOST_QUERIES)
     }
 
-    /// Works through the items on all threads, moving the progress through `span`.
-    pub(super) fn each<T: Sync, U: Send>(
+    /// A candidate that cannot beat the owner's absence teaches nothing.
+    pub(super) fn depth(&self) -> Depth {
+        Depth::above(absent_score(self.target.len()))
+    }
+
+    /// Works through the items one pass over the target at a time, moving the progress through
+    /// `span`.
+    pub(super) fn in_passes<T, U>(
         &self,
         items: &[T],
         span: std::ops::Range<f64>,
-        work: impl Fn(&T) -> U + Sync,
+        pass: impl Fn(&[T]) -> Vec<U>,
     ) -> Result<Vec<U>, Cancelled> {
         let mut results = Vec::with_capacity(items.len());
-        for batch in items.chunks(items.len().div_ceil(20).max(32)) {
-            results.par_extend(batch.par_iter().map(&work));
+        for batch in items.chunks(self.target.queries_per_pass()) {
+            results.extend(pass(batch));
             (self.progress)(
                 span.start + (span.end - span.start) * results.len() as f64 / items.len() as f64,
             )?;
@@ -142,14 +153,19 @@ impl<'a> Training<'a> {
         let tracks = &self.samples[0].tracks;
         let per_query = if scorer.regime == Regime::Episodes { 8 } else { 1 };
         let queries = tracks.len().min(CLOCK_PAIRS / per_query);
-        let likely: Vec<(&Classed, Path)> = (tracks[..queries].par_iter().zip(source))
-            .flat_map_iter(|(track, query)| {
-                let cells = CellScreen::new(track.positions(), &scorer.density);
-                let cells = self.target.by_slot(|shard| cells.sums(shard));
-                let best = self.target.best(&cells, per_query, 1).into_iter();
+        let mut likely: Vec<(&Classed, Path)> = Vec::new();
+        let per_pass = self.target.queries_per_pass();
+        for (tracks, queries) in tracks[..queries].chunks(per_pass).zip(source.chunks(per_pass)) {
+            let screen = |track: &Track| CellScreen::new(track.positions(), &scorer.density);
+            let screens: Vec<CellScreen> = tracks.par_iter().map(screen).collect();
+            let sums = self.target.by_slot(screens.len(), |shard| {
+                screens.par_iter().map(|cells| cells.sums(shard)).collect()
+            });
+            likely.par_extend(queries.par_iter().zip(sums).flat_map_iter(|(query, sums)| {
+                let best = self.target.best(&sums, per_query, 1).into_iter();
                 best.map(move |(candidate, _)| (query, Path::new(candidate, 0)))
-            })
-            .collect();
+            }));
+        }
         let known = with_paths(scorer, self.known_sample());
         let known = known.iter().map(|(query, candidate)| (query, candidate));
         let pairs: Vec<Pair> = known
@@ -169,11 +185,14 @@ impl<'a> Training<'a> {
         span: std::ops::Range<f64>,
     ) -> Result<Vec<(Track<'a>, Track<'a>)>, Cancelled> {
         let calibration = Calibration::unfitted(scorer.regime, self.target.len());
-        let winners = self.each(self.queries(), span, |&track| {
-            let shortlist = scorer.shortlist(&scorer.query(track), self.target, SHORTLIST);
+        let sure_pair = |(&track, shortlist): (&Track<'a>, Vec<Scored<'a>>)| {
             let scores = Scores::of(&shortlist, &scorer.mix);
             let sure = *calibration.posterior(&scores).probabilities.first()? >= SURE;
             sure.then(|| (track, shortlist[0].track))
+        };
+        let winners = self.in_passes(self.queries(), span, |tracks| {
+            let shortlists = scorer.shortlists_of(tracks, self.target, self.depth());
+            tracks.iter().zip(shortlists).map(sure_pair).collect()
         })?;
         let mut claims: BTreeMap<&str, Vec<(Track, Track)>> = BTreeMap::new();
         winners

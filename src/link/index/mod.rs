@@ -1,16 +1,20 @@
-//! Trajectories in memory, in columns.
+//! Trajectories in columns.
 //!
 //! An [`Index`] is built whole and never changed. A [`Population`] is an index with the changes
-//! made since, and a [`Track`] is one trajectory of either.
+//! made since, and a [`Track`] is one trajectory of either. What does not fit an index's
+//! allowance of memory is kept on disk, and gives the same answers.
 
+mod builder;
 mod columns;
 mod population;
 mod shard;
+mod storage;
 mod timeline;
 mod track;
 mod visitors;
 
-pub use columns::{Index, IndexBuilder};
+pub use builder::IndexBuilder;
+pub use columns::Index;
 pub use population::Population;
 pub(crate) use shard::Shard;
 pub(crate) use timeline::Timeline;

@@ -1,12 +1,18 @@
 //! One version of a dataset: a large index, and an overlay of what changed since.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::{Index, Shard, Track};
 use crate::trajectory::Trajectory;
+
+/// Queries that share a pass: enough to keep every thread busy, and so few that their sums for
+/// every slot are a small part of the index's memory.
+const QUERIES_PER_THREAD: usize = 16;
+const MOST_SUMS: usize = 32_000_000;
 
 /// The trajectories of one dataset version. Cloning is cheap.
 ///
@@ -83,24 +89,49 @@ impl Population {
             .collect()
     }
 
-    /// Builds the search structures that a match needs, which the first match otherwise does.
-    pub fn prepare_as_target(&self) {
-        self.shards();
+    /// Whether part of it did not fit its allowance of memory.
+    pub fn uses_disk(&self) -> bool {
+        let shards = self.base.shards.get().into_iter().flatten();
+        self.base.storage.uses_disk() || shards.rev().any(|shard| shard.storage.uses_disk())
     }
 
-    /// Joins the values that each shard gives for its trajectories, on all threads.
-    pub(crate) fn by_slot<T: Send>(
+    /// Builds the search structures that a match needs. A population with a limited allowance
+    /// must be prepared so; any other is prepared by its first match.
+    ///
+    /// # Errors
+    /// If a temporary file cannot be written.
+    pub fn prepare_as_target(&self) -> io::Result<()> {
+        self.base.shards().and(self.overlay.shards()).map(drop)
+    }
+
+    pub(crate) fn shards(&self) -> Vec<&Shard> {
+        let shards = [&self.base, &self.overlay].map(|index| index.shards());
+        shards.into_iter().flat_map(|shards| shards.expect("no file is left to write")).collect()
+    }
+
+    /// How many queries should share one pass over the shards.
+    pub fn queries_per_pass(&self) -> usize {
+        (MOST_SUMS / self.len().max(1)).clamp(1, QUERIES_PER_THREAD * rayon::current_num_threads())
+    }
+
+    /// One pass: joins the sums that each shard gives, for each of so many queries.
+    pub(crate) fn by_slot(
         &self,
-        values: impl Fn(&Shard) -> Vec<T> + Send + Sync,
-    ) -> Vec<T> {
-        let parts: Vec<Vec<T>> = self.shards().into_par_iter().map(values).collect();
-        let mut joined = Vec::with_capacity(self.base.len() + self.overlay.len());
-        parts.into_iter().for_each(|mut part| joined.append(&mut part));
-        joined
-    }
-
-    fn shards(&self) -> Vec<&Shard> {
-        self.base.shards().iter().chain(self.overlay.shards()).collect()
+        queries: usize,
+        sums: impl Fn(&Shard) -> Vec<Vec<i32>> + Send + Sync,
+    ) -> Vec<Vec<i32>> {
+        let mut parts: Vec<Vec<Vec<i32>>> = if self.uses_disk() {
+            self.base.storage.release();
+            // One at a time, so that only one is in memory.
+            let paged = |shard: &Shard| (sums(shard), shard.storage.release()).0;
+            self.shards().into_iter().map(paged).collect()
+        } else {
+            self.shards().into_par_iter().map(sums).collect()
+        };
+        let join = |query: usize| {
+            Vec::from_iter(parts.iter_mut().map(|part| std::mem::take(&mut part[query]))).concat()
+        };
+        (0..queries).map(join).collect()
     }
 
     /// The trajectory at a place of [`Population::by_slot`], unless it was replaced or removed.
@@ -146,6 +177,13 @@ impl Population {
 
 impl From<Index> for Population {
     fn from(index: Index) -> Self {
-        Self { base: Arc::new(index), ..Self::default() }
+        Self { base: Arc::new(index), overlay: Arc::default(), hidden: Arc::default() }
+    }
+}
+
+/// Each request holds a clone, so what it read from disk leaves memory when it ends.
+impl Drop for Population {
+    fn drop(&mut self) {
+        self.base.storage.release();
     }
 }

@@ -1,24 +1,26 @@
 //! Every record of a shard in time order, for the sweep.
 
+use std::io;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::Index;
+use super::storage::{Column, Storage};
 use crate::link::segments::{Point, points};
 
 /// Columns with one row a record, 26 bytes in all.
 pub(crate) struct Timeline {
-    pub seconds: Vec<u32>,
+    pub seconds: Column<u32>,
     /// The second of the same trajectory's previous record, or 0.
-    pub previous_seconds: Vec<u32>,
+    pub previous_seconds: Column<u32>,
     /// The second of the same trajectory's next record, or `u32::MAX`.
-    pub next_seconds: Vec<u32>,
-    pub axes: [Vec<f32>; 3],
+    pub next_seconds: Column<u32>,
+    pub axes: [Column<f32>; 3],
     /// Empty if no record has an accuracy radius.
-    pub radii_m: Vec<f32>,
+    pub radii_m: Column<f32>,
     /// The trajectory's place in the shard.
-    pub places: Vec<u16>,
+    pub places: Column<u16>,
 }
 
 struct Row {
@@ -29,7 +31,11 @@ struct Row {
 }
 
 impl Timeline {
-    pub(super) fn new(index: &Index, slots: Range<usize>) -> Self {
+    pub(super) fn new(
+        index: &Index,
+        slots: Range<usize>,
+        storage: &mut Storage,
+    ) -> io::Result<Self> {
         let rows_of = |(place, slot): (usize, usize)| {
             let points = points(index.track(slot), 0);
             (0..points.len()).map(move |n| Row {
@@ -45,14 +51,15 @@ impl Timeline {
             rows.par_iter().map(value).collect()
         }
         let with_radii = if index.accuracies_m.is_empty() { &[] } else { &rows[..] };
-        Self {
-            seconds: column(&rows, |row| row.point.second),
-            previous_seconds: column(&rows, |row| row.previous_second),
-            next_seconds: column(&rows, |row| row.next_second),
-            axes: [0, 1, 2].map(|axis| column(&rows, |row| row.point.at[axis])),
-            radii_m: column(with_radii, |row| row.point.radius_m),
-            places: column(&rows, |row| row.place),
-        }
+        let mut axis = |axis: usize| storage.keep(column(&rows, |row| row.point.at[axis]));
+        Ok(Self {
+            axes: [axis(0)?, axis(1)?, axis(2)?],
+            seconds: storage.keep(column(&rows, |row| row.point.second))?,
+            previous_seconds: storage.keep(column(&rows, |row| row.previous_second))?,
+            next_seconds: storage.keep(column(&rows, |row| row.next_second))?,
+            radii_m: storage.keep(column(with_radii, |row| row.point.radius_m))?,
+            places: storage.keep(column(&rows, |row| row.place))?,
+        })
     }
 
     /// The first row at or after `second`, not looking before `start`.

@@ -1,10 +1,12 @@
 //! Who visits each cell of the grid: posting lists for the evidence of shared places.
 
+use std::io;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::Index;
+use super::storage::{Column, Storage};
 use crate::link::grid::{self, Cell};
 use crate::trajectory::Position;
 
@@ -14,7 +16,8 @@ pub(crate) const VISITOR_LEVELS: [usize; 3] = [2, 5, 8];
 pub(crate) const SHARE_STEPS: usize = 16;
 
 /// A trajectory that visits a cell, and the share of its records that are there.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub(crate) struct Visitor(u32);
 
 impl Visitor {
@@ -31,14 +34,19 @@ impl Visitor {
 
 /// The visitors of each cell of one level.
 pub(crate) struct Visitors {
-    cells: Vec<Cell>,
+    cells: Column<Cell>,
     /// Where each cell's visitors start, and then their end.
-    starts: Vec<u32>,
-    visitors: Vec<Visitor>,
+    starts: Column<u32>,
+    visitors: Column<Visitor>,
 }
 
 impl Visitors {
-    pub(super) fn new(index: &Index, slots: Range<usize>, level: usize) -> Self {
+    pub(super) fn new(
+        index: &Index,
+        slots: Range<usize>,
+        level: usize,
+        storage: &mut Storage,
+    ) -> io::Result<Self> {
         // Three words a posting, because a (u64, u32) pair would be padded to four.
         let mut postings: Vec<[u32; 3]> = slots
             .into_par_iter()
@@ -59,11 +67,12 @@ impl Visitors {
             starts.push(starts[cells.len()] + run.len() as u32);
             cells.push(cell(&run[0]));
         }
-        Self {
-            cells,
-            starts,
-            visitors: postings.iter().map(|posting| Visitor(posting[2])).collect(),
-        }
+        let visitors = Vec::from_iter(postings.iter().map(|posting| Visitor(posting[2])));
+        Ok(Self {
+            cells: storage.keep(cells)?,
+            starts: storage.keep(starts)?,
+            visitors: storage.keep(visitors)?,
+        })
     }
 
     pub fn of(&self, cell: Cell) -> &[Visitor] {

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use super::Linker;
 use super::graph::{SOURCE, TARGET};
-use crate::link::Track;
 use crate::link::sample::seeded_rng;
+use crate::link::{Track, UNWATCHED};
 
 const TRIAL_QUERIES: usize = 32;
 const TRIAL_TIME: Duration = Duration::from_millis(250);
@@ -67,7 +67,7 @@ impl Linker<'_> {
 
     fn time(&self, query: usize) -> f64 {
         let started = Instant::now();
-        std::hint::black_box(self.shortlist(query));
+        std::hint::black_box(self.shortlists(&[query], UNWATCHED)).ok();
         started.elapsed().as_secs_f64()
     }
 }

@@ -1,7 +1,5 @@
 //! Each source trajectory's best candidates, by any method.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use rayon::prelude::*;
 
 use super::LinkageSettings;
@@ -13,8 +11,6 @@ use crate::link::{Cancelled, MatchError, Method, Model, Population, Progress, Tr
 const ALWAYS_KEPT: usize = 2;
 /// No competition lifts a pair with lower log odds into the review list.
 pub(super) const LEAST_LN_ODDS: f64 = -8.0;
-/// Queries are handed to the threads so many at a time, so that other work gets its turn.
-const BATCH: usize = 128;
 
 /// One of several equal shares of the source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,13 +55,7 @@ impl<'a> Linker<'a> {
         settings: &'a LinkageSettings,
     ) -> Result<Self, MatchError> {
         settings.validate()?;
-        let costs = match settings.matching.method {
-            Method::Evidence | Method::NaiveBayes | Method::AlphaFilter => {
-                target.prepare_as_target();
-                None
-            }
-            _ => Some(model.prepare(target, &settings.matching)?),
-        };
+        let costs = model.prepare(target, &settings.matching)?;
         let populations = [source, target];
         Ok(Self {
             model,
@@ -83,40 +73,55 @@ impl<'a> Linker<'a> {
     pub fn score(&self, part: Part, progress: Progress) -> Result<Vec<ScoredPair>, Cancelled> {
         let places = part.number as usize..self.tracks[SOURCE].len();
         let queries: Vec<usize> = places.step_by(part.of as usize).collect();
-        let done = AtomicUsize::new(0);
         let mut pairs = Vec::new();
-        for batch in queries.chunks(BATCH) {
-            let shortlists = batch.par_iter().map(|&query| {
-                progress(done.fetch_add(1, Ordering::Relaxed) as f64 / queries.len() as f64)?;
-                Ok(self.shortlist(query))
-            });
-            pairs.extend(shortlists.collect::<Result<Vec<_>, _>>()?.into_iter().flatten());
+        let per_pass = self.populations[TARGET].queries_per_pass();
+        for (passes, places) in queries.chunks(per_pass).enumerate() {
+            let done = (passes * per_pass) as f64 / queries.len() as f64;
+            pairs.extend(self.shortlists(places, &|_| progress(done))?);
         }
         Ok(pairs)
     }
 
-    /// A query's few best pairs. That bounds the memory, however many pass through one place.
-    pub(super) fn shortlist(&self, place: usize) -> Vec<ScoredPair> {
-        let (query, target) = (self.tracks[SOURCE][place], self.populations[TARGET]);
-        let pair = |id: &str, score, ln_odds| {
+    /// The few best pairs of each query. That bounds the memory, however many pass through one
+    /// place.
+    pub(super) fn shortlists(
+        &self,
+        places: &[usize],
+        progress: Progress,
+    ) -> Result<Vec<ScoredPair>, Cancelled> {
+        let queries: Vec<Track> = places.iter().map(|&place| self.tracks[SOURCE][place]).collect();
+        let (target, settings) = (self.populations[TARGET], &self.settings.matching);
+        let pair = |query: usize, id: &str, score, ln_odds| {
             let candidate = self.place(TARGET, id).expect("candidates come from the target");
-            ScoredPair { ends: [place, candidate], score, ln_odds }
+            ScoredPair { ends: [places[query], candidate], score, ln_odds }
         };
         if let Some(costs) = &self.costs {
-            let nearest = costs.nearest(query, self.settings.matching.limit.max(ALWAYS_KEPT));
-            return nearest.iter().map(|found| pair(found.track.id(), found.cost, None)).collect();
+            // One cost can take minutes, so each query looks for a cancellation.
+            let lists = queries.par_iter().enumerate().map(|(n, &query)| {
+                progress(0.0)?;
+                let nearest = costs.nearest(query, settings.limit.max(ALWAYS_KEPT)).into_iter();
+                Ok(nearest.map(|found| pair(n, found.track.id(), found.cost, None)).collect())
+            });
+            return Ok(lists.collect::<Result<Vec<Vec<_>>, _>>()?.concat());
         }
-        if self.settings.matching.method == Method::Evidence {
-            return (self.model.contenders(query, target).iter().enumerate())
-                .filter(|(rank, found)| *rank < ALWAYS_KEPT || found.ln_odds >= LEAST_LN_ODDS)
-                .map(|(_, found)| pair(found.track.id(), found.weight_bits, Some(found.ln_odds)))
-                .collect();
+        progress(0.0)?;
+        if settings.method == Method::Evidence {
+            let lists = self.model.contenders(&queries, target).into_iter().enumerate();
+            let pairs = lists.flat_map(|(n, contenders)| {
+                (contenders.into_iter().enumerate())
+                    .filter(|(rank, found)| *rank < ALWAYS_KEPT || found.ln_odds >= LEAST_LN_ODDS)
+                    .map(move |(_, c)| pair(n, c.track.id(), c.weight_bits, Some(c.ln_odds)))
+            });
+            return Ok(pairs.collect());
         }
-        let ranking = self.model.rank(query, target, &self.settings.matching);
-        (ranking.iter().flat_map(|ranking| &ranking.candidates))
-            .filter(|found| found.accepted == Some(true))
-            .map(|found| pair(&found.id, found.score, found.probability.map(ln_odds)))
-            .collect()
+        let rankings = self.model.rank_each(&queries, target, settings);
+        let rankings =
+            rankings.expect("the settings were checked, and a classifier refuses nothing");
+        let pairs = rankings.iter().enumerate().flat_map(|(n, ranking)| {
+            (ranking.candidates.iter().filter(|found| found.accepted == Some(true)))
+                .map(move |found| pair(n, &found.id, found.score, found.probability.map(ln_odds)))
+        });
+        Ok(pairs.collect())
     }
 
     pub(super) fn has_odds(&self) -> bool {

@@ -206,6 +206,16 @@ fn answers_are_the_same_from_an_overlay_and_after_storage() {
 }
 
 #[test]
+fn queries_that_share_a_pass_rank_as_each_does_alone() {
+    let queries = &CITY.source.tracks()[..20];
+    for method in [Method::Evidence, Method::NaiveBayes, Method::Hausdorff] {
+        let settings = MatchSettings { method, ..MatchSettings::default() };
+        let alone = queries.iter().map(|&query| CITY.model.rank(query, &CITY.target, &settings));
+        assert_eq!(CITY.model.rank_each(queries, &CITY.target, &settings), alone.collect());
+    }
+}
+
+#[test]
 fn training_does_not_depend_on_threads_or_order() {
     let mut pair = town(120, 0.0);
     let first = train(Some(&population(&pair.source)), &population(&pair.target), &[]);

@@ -7,4 +7,4 @@ mod sweep;
 
 pub(crate) use alignment::{Mutual, mutual_segments};
 pub(crate) use point::{Point, Segment, points};
-pub(crate) use sweep::{Scale, Weights, sweep};
+pub(crate) use sweep::{Scale, Weights, add_sums, sweep};

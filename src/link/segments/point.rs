@@ -1,7 +1,7 @@
 //! Records in the form that scoring wants: whole seconds and Cartesian metres.
 
 use crate::link::Track;
-use crate::trajectory::{Position, Time};
+use crate::trajectory::{EARTH_RADIUS_M, Position, Time};
 
 /// Added to Unix seconds, so that no clock offset takes an early time below zero.
 const EPOCH_MARGIN_S: i64 = 1 << 24;
@@ -17,10 +17,11 @@ pub(crate) struct Point {
 }
 
 impl Point {
+    #[inline]
     pub fn new(time: Time, position: Position, accuracy_m: Option<f32>) -> Self {
         Self {
             second: Self::second_of(time),
-            at: position.cartesian_m().map(|axis| axis as f32),
+            at: cartesian_m(position),
             // `max` turns the index's NaN for "not given" into 0.
             radius_m: accuracy_m.unwrap_or(0.0).max(0.0),
         }
@@ -51,6 +52,22 @@ impl Point {
     }
 }
 
+/// [`Position::cartesian_m`] to a centimetre. The library's sine took a third of a pair's time.
+#[inline]
+fn cartesian_m(position: Position) -> [f32; 3] {
+    // Taylor series, which converge quickly for half of an angle.
+    let sin_cos = |degrees: f64| {
+        let half = degrees.to_radians() / 2.0;
+        let term = |sum: f64, n: u8| 1.0 - sum * half * half * (1.0 / f64::from(n * (n + 1)));
+        let sin = half * [14, 12, 10, 8, 6, 4, 2].into_iter().fold(1.0, term);
+        let cos = [13, 11, 9, 7, 5, 3, 1].into_iter().fold(1.0, term);
+        (2.0 * sin * cos, cos * cos - sin * sin)
+    };
+    let ((sin_lon, cos_lon), (sin_lat, cos_lat)) =
+        (sin_cos(position.lon()), sin_cos(position.lat()));
+    [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat].map(|axis| (axis * EARTH_RADIUS_M) as f32)
+}
+
 /// What lies between two records.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Segment {
@@ -76,4 +93,21 @@ pub(crate) fn points(track: Track, offset_s: i32) -> Vec<Point> {
         .map(|(n, (&time, &position))| Point::new(time, position, accuracies.get(n).copied()))
         .map(|point| point.shifted(offset_s))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_series_agrees_with_the_library_all_over_the_sphere() {
+        let degrees = |most: i32| (-100..=100).map(move |n| f64::from(n * most) / 100.0);
+        for (lon, lat) in degrees(180).flat_map(|lon| degrees(90).map(move |lat| (lon, lat))) {
+            let position = Position::new(lon, lat).unwrap();
+            for (quick, exact) in cartesian_m(position).into_iter().zip(position.cartesian_m()) {
+                // A float of this size is rounded by up to a quarter of a metre.
+                assert!((f64::from(quick) - exact).abs() < 0.26, "{position:?}");
+            }
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Weighs the query's mutual segments with every candidate in one pass over the timeline.
+//! Weighs some queries' mutual segments with every candidate in one pass over the timeline.
 //!
 //! A record between two query records follows the first directly if its own previous record is
 //! earlier than that, and precedes the second directly if its own next record is not. So nothing
@@ -20,6 +20,8 @@ const NO_SEGMENT: u16 = CELLS as u16 - 1;
 const BLOCK: usize = 512;
 /// Fewer records than this are not worth waking another thread for.
 const ROWS_PER_THREAD: usize = 60_000;
+/// So many queries take turns at each stretch of the timeline, which is then read from the cache.
+const QUERIES_TOGETHER: usize = 16;
 /// A candidate has at most two mutual segments in a slab, so a sum over this many cannot overflow.
 const SLABS_PER_SUM: usize = 32_000;
 
@@ -42,55 +44,72 @@ pub(crate) trait Scale: Sync {
     fn horizon_s(&self) -> u32;
 }
 
-/// The sum of the weights of each candidate's mutual segments, by its place. `weights` gives the table
-/// for the segments of each query record.
+/// For each query, the sum of the weights of each candidate's mutual segments, by its place.
+/// `weights` gives the table for the segments of a query's record.
 pub(crate) fn sweep<'a>(
-    query: &[Point],
+    queries: &[&[Point]],
     shard: &Shard,
     scale: &impl Scale,
-    weights: impl Fn(usize) -> &'a Weights + Sync,
-) -> Vec<i32> {
-    sweep_at(Level::new(), query, shard, scale, weights)
+    weights: impl Fn(usize, usize) -> &'a Weights + Sync,
+) -> Vec<Vec<i32>> {
+    let threads = rayon::current_num_threads() / queries.len().div_ceil(QUERIES_TOGETHER).max(1);
+    let groups = queries.par_chunks(QUERIES_TOGETHER).enumerate();
+    let sums = groups.flat_map_iter(|(group, queries)| {
+        let weights = |query, record| weights(group * QUERIES_TOGETHER + query, record);
+        sweep_together(Level::new(), threads.max(1), queries, shard, scale, weights)
+    });
+    sums.collect()
 }
 
-fn sweep_at<'a>(
+fn sweep_together<'a>(
     level: Level,
-    query: &[Point],
+    most_threads: usize,
+    queries: &[&[Point]],
     shard: &Shard,
     scale: &impl Scale,
-    weights: impl Fn(usize) -> &'a Weights + Sync,
-) -> Vec<i32> {
+    weights: impl Fn(usize, usize) -> &'a Weights + Sync,
+) -> Vec<Vec<i32>> {
     let timeline = &shard.timeline;
-    let slabs = slabs(query, timeline, scale.horizon_s());
+    let mut slabs = Vec::new();
+    for (query, points) in queries.iter().enumerate() {
+        push_slabs(&mut slabs, query, points, timeline, scale.horizon_s());
+    }
+    slabs.sort_by_key(|slab| slab.rows.start);
+    let zeros = || vec![vec![0; shard.len()]; queries.len()];
     let sum_share = |(slabs, thread, threads): (&[Slab], usize, usize)| {
         let rows = row_count(slabs);
-        let mut sums = vec![0; shard.len()];
+        let mut sums = zeros();
         for slab in share(slabs, rows * thread / threads..rows * (thread + 1) / threads) {
-            let side = |n: usize| (query[n], &*weights(n).0);
-            let before = side(slab.next_query.saturating_sub(1));
-            let after = side(slab.next_query.min(query.len() - 1));
-            dispatch!(level, _simd => add_slab(timeline, slab.rows, before, after, scale, &mut sums));
+            let (points, sums) = (queries[slab.query], &mut sums[slab.query]);
+            let side = |n: usize| (points[n], &*weights(slab.query, n).0);
+            let before = side(slab.next_record.saturating_sub(1));
+            let after = side(slab.next_record.min(points.len() - 1));
+            dispatch!(level, _simd => add_slab(timeline, slab.rows, before, after, scale, sums));
         }
         sums
     };
     let shares: Vec<_> = (slabs.chunks(SLABS_PER_SUM))
         .flat_map(|slabs| {
-            let threads =
-                (row_count(slabs) / ROWS_PER_THREAD).clamp(1, rayon::current_num_threads());
+            let threads = (row_count(slabs) / ROWS_PER_THREAD).clamp(1, most_threads);
             (0..threads).map(move |thread| (slabs, thread, threads))
         })
         .collect();
-    let add = |mut sums: Vec<i32>, more: Vec<i32>| {
-        sums.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.saturating_add(more));
-        sums
-    };
-    shares.into_par_iter().map(sum_share).reduce_with(add).unwrap_or_else(|| vec![0; shard.len()])
+    shares.into_par_iter().map(sum_share).reduce_with(add_sums).unwrap_or_else(zeros)
 }
 
-/// Rows of the timeline that lie between two neighbouring query records.
+/// Adds sums for the same queries and places.
+pub(crate) fn add_sums(mut all: Vec<Vec<i32>>, more: Vec<Vec<i32>>) -> Vec<Vec<i32>> {
+    for (sums, more) in all.iter_mut().zip(more) {
+        sums.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.saturating_add(more));
+    }
+    all
+}
+
+/// Rows of the timeline that lie between two neighbouring records of a query.
 struct Slab {
     rows: Range<usize>,
-    next_query: usize,
+    query: usize,
+    next_record: usize,
 }
 
 fn row_count(slabs: &[Slab]) -> usize {
@@ -98,26 +117,30 @@ fn row_count(slabs: &[Slab]) -> usize {
 }
 
 /// The rows within the horizon of a query record.
-fn slabs(query: &[Point], timeline: &Timeline, horizon_s: u32) -> Vec<Slab> {
-    let mut slabs = Vec::new();
+fn push_slabs(
+    slabs: &mut Vec<Slab>,
+    query: usize,
+    points: &[Point],
+    timeline: &Timeline,
+    horizon_s: u32,
+) {
     let mut done = 0;
-    let mut take = |from: u32, until: u32, next_query: usize| {
+    let mut take = |from: u32, until: u32, next_record: usize| {
         let rows = timeline.first_row_from(from, done)..timeline.first_row_from(until, done);
         if !rows.is_empty() {
             done = rows.end;
-            slabs.push(Slab { rows, next_query });
+            slabs.push(Slab { rows, query, next_record });
         }
     };
-    for (n, point) in query.iter().enumerate() {
+    for (n, point) in points.iter().enumerate() {
         take(point.second.saturating_sub(horizon_s), point.second, n);
-        let next = query.get(n + 1).map_or(u32::MAX, |next| next.second);
+        let next = points.get(n + 1).map_or(u32::MAX, |next| next.second);
         take(
             point.second,
             point.second.saturating_add(horizon_s).saturating_add(1).min(next),
             n + 1,
         );
     }
-    slabs
 }
 
 /// The part of the slabs that falls in `wanted`, counting their rows end to end.

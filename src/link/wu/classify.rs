@@ -16,6 +16,8 @@ use crate::link::{Candidate, Population, Ranking, Track, Verdict};
 const PARTS: f64 = 1024.0;
 /// The logarithm of the least score that is told apart from zero.
 const LN_ZERO: f64 = -700.0;
+/// How many sums bound a candidate's standing.
+const SUMS: usize = 4;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Classifier {
@@ -40,11 +42,28 @@ struct Standing<'a> {
 pub(crate) fn rank(
     rates: &IncompatibilityRates,
     classifier: Classifier,
-    query: &[Point],
+    queries: &[Vec<Point>],
     target: &Population,
     limit: usize,
+) -> Vec<Ranking> {
+    let ranking = |(query, sums): (&Vec<Point>, &[Vec<i32>; SUMS])| {
+        best_of(upper_bounds(classifier, sums, target), rates, classifier, query, limit)
+    };
+    let passes = queries.chunks(target.queries_per_pass().div_ceil(SUMS));
+    let rankings = passes.flat_map(|queries| {
+        let sums = sums(rates, queries, target);
+        queries.par_iter().zip(sums.as_chunks().0).map(ranking).collect::<Vec<_>>()
+    });
+    rankings.collect()
+}
+
+fn best_of(
+    mut bounds: BinaryHeap<Standing>,
+    rates: &IncompatibilityRates,
+    classifier: Classifier,
+    query: &[Point],
+    limit: usize,
 ) -> Ranking {
-    let mut bounds = upper_bounds(rates, classifier, query, target);
     if bounds.is_empty() {
         return Ranking::empty(Verdict::InsufficientEvidence);
     }
@@ -79,27 +98,36 @@ fn posterior(prior: f64, ln_ratio: i32) -> f64 {
     prior / (prior + (1.0 - prior) * (-f64::from(ln_ratio) / PARTS).exp())
 }
 
-/// Empty if no candidate has a mutual segment within the horizon.
-fn upper_bounds<'a>(
+/// For each query in turn, the sums that [`upper_bounds`] takes.
+fn sums(
     rates: &IncompatibilityRates,
-    classifier: Classifier,
-    query: &[Point],
-    target: &'a Population,
-) -> BinaryHeap<Standing<'a>> {
-    let sum = |weight: &dyn Fn(f64, f64, bool) -> f64| {
-        let weights = Weights::from_fn(|cell| {
+    queries: &[Vec<Point>],
+    target: &Population,
+) -> Vec<Vec<i32>> {
+    let table = |weight: fn(f64, f64, bool) -> f64| {
+        Weights::from_fn(|cell| {
             let rates = rates.rejection.get(cell / 2).zip(rates.acceptance.get(cell / 2));
             rates.map_or(0, |(&one, &two)| weight(one, two, cell % 2 == 1) as i16)
-        });
-        target.by_slot(|shard| sweep(query, shard, rates, |_| &weights))
+        })
     };
-    let incompatible = sum(&|_, _, incompatible| f64::from(incompatible));
-    let expected = sum(&|one, _, _| (one * PARTS).ceil());
-    let surprise_if_none = sum(&|_, two, _| (-(-two).ln_1p() * PARTS).ceil());
-    let ln_ratios = sum(&|one, two, incompatible| {
-        (if incompatible { one / two } else { (1.0 - one) / (1.0 - two) }.ln() * PARTS).round()
-    });
+    let tables: [Weights; SUMS] = [
+        table(|_, _, incompatible| f64::from(incompatible)),
+        table(|one, _, _| (one * PARTS).ceil()),
+        table(|_, two, _| (-(-two).ln_1p() * PARTS).ceil()),
+        table(|one, two, incompatible| {
+            (if incompatible { one / two } else { (1.0 - one) / (1.0 - two) }.ln() * PARTS).round()
+        }),
+    ];
+    let repeated: Vec<&[Point]> = queries.iter().flat_map(|query| [&query[..]; SUMS]).collect();
+    target.by_slot(repeated.len(), |shard| sweep(&repeated, shard, rates, |n, _| &tables[n % SUMS]))
+}
 
+/// Empty if no candidate has a mutual segment within the horizon.
+fn upper_bounds<'a>(
+    classifier: Classifier,
+    [incompatible, expected, surprise_if_none, ln_ratios]: &[Vec<i32>; SUMS],
+    target: &'a Population,
+) -> BinaryHeap<Standing<'a>> {
     let standings: Vec<Standing> = (0..ln_ratios.len())
         .into_par_iter()
         .with_min_len(2048)
@@ -197,18 +225,20 @@ mod tests {
             Classifier::NaiveBayes { prior: 0.01 },
         ];
         for (track, classifier) in source.tracks().take(20).zip(classifiers.into_iter().cycle()) {
-            let query = points(track, 0);
+            let queries = [points(track, 0)];
             let open = |bound| match classifier {
                 Classifier::AlphaFilter { .. } => {
                     Standing { accepted: true, ln_score: 0.0, ..bound }
                 }
                 Classifier::NaiveBayes { .. } => Standing { ln_score: 0.0, ..bound },
             };
-            let all = upper_bounds(&rates, classifier, &query, &target).into_iter();
-            let mut all: Vec<_> = all.map(|b| exact(&rates, classifier, &query, open(b))).collect();
+            let sums = sums(&rates, &queries, &target).try_into().unwrap();
+            let all = upper_bounds(classifier, &sums, &target).into_iter();
+            let mut all: Vec<_> =
+                all.map(|b| exact(&rates, classifier, &queries[0], open(b))).collect();
             all.sort_by(|a, b| b.cmp(a));
             let expected: Vec<&str> = all.iter().take(5).map(|s| s.track.id()).collect();
-            let ranking = rank(&rates, classifier, &query, &target, 5);
+            let ranking = rank(&rates, classifier, &queries, &target, 5).remove(0);
             assert_eq!(ranking.candidates.iter().map(|c| &c.id).collect::<Vec<_>>(), expected);
         }
     }

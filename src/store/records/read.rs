@@ -25,12 +25,12 @@ macro_rules! segments_where {
 }
 
 /// Hands over the trajectories one at a time, in id order.
-pub async fn for_each(
+pub async fn for_each<E: From<sqlx::Error>>(
     connection: &mut PgConnection,
     dataset_id: i64,
     selection: Selection<'_>,
-    mut visit: impl FnMut(Trajectory),
-) -> sqlx::Result<()> {
+    mut visit: impl FnMut(Trajectory) -> Result<(), E>,
+) -> Result<(), E> {
     let query = match selection {
         Selection::All => segments_where!("true").bind(dataset_id),
         Selection::Ids(ids) => {
@@ -42,12 +42,11 @@ pub async fn for_each(
     while let Some(row) = rows.try_next().await? {
         let part = segment::unpack(&row)?;
         if parts.first().is_some_and(|first| first.id() != part.id()) {
-            merged(std::mem::take(&mut parts)).into_iter().for_each(&mut visit);
+            merged(std::mem::take(&mut parts)).into_iter().try_for_each(&mut visit)?;
         }
         parts.push(part);
     }
-    merged(parts).into_iter().for_each(visit);
-    Ok(())
+    merged(parts).into_iter().try_for_each(visit)
 }
 
 /// The trajectories, in id order.
@@ -57,7 +56,11 @@ pub async fn read(
     selection: Selection<'_>,
 ) -> sqlx::Result<Vec<Trajectory>> {
     let mut trajectories = Vec::new();
-    for_each(connection, dataset_id, selection, |trajectory| trajectories.push(trajectory)).await?;
+    let keep = |trajectory| {
+        trajectories.push(trajectory);
+        Ok::<_, sqlx::Error>(())
+    };
+    for_each(connection, dataset_id, selection, keep).await?;
     Ok(trajectories)
 }
 

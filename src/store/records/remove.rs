@@ -21,6 +21,7 @@ pub async fn remove_trajectories(
     for_each(connection, dataset_id, Selection::Ids(ids), |trajectory| {
         removed.trajectories += 1;
         removed.records += trajectory.records().len() as i64;
+        Ok::<_, sqlx::Error>(())
     })
     .await?;
     sqlx::query(

@@ -15,6 +15,8 @@ use trajlink::trajectory::{Position, Record, Time, Trajectory};
 
 pub use client::{Client, Reply};
 
+const AMPLE_BUDGET_BYTES: usize = 1 << 30;
+
 /// It dereferences to a [`Client`] with the admin key. Jobs run only when the test says so.
 pub struct TestApp {
     pub state: AppState,
@@ -34,7 +36,7 @@ impl TestApp {
         let pool = store::open(cluster::new_database().await, 8).await.unwrap();
         let secret = keys::new_secret();
         keys::put_first(&pool, &secret, false).await.unwrap();
-        Self::on(pool, secret.expose_secret(), AccessSettings::default())
+        Self::on(pool, secret.expose_secret(), AccessSettings::default(), AMPLE_BUDGET_BYTES)
     }
 
     /// With a small simulated city as `cards` and `phones`, and the model `city` between them.
@@ -53,11 +55,15 @@ impl TestApp {
     }
 
     pub fn replica_with(&self, access: AccessSettings) -> Self {
-        Self::on(self.state.pool.clone(), &self.key, access)
+        Self::on(self.state.pool.clone(), &self.key, access, AMPLE_BUDGET_BYTES)
     }
 
-    fn on(pool: PgPool, key: &str, access: AccessSettings) -> Self {
-        let catalog = Catalog::new(pool.clone(), 1 << 30);
+    pub fn replica_within(&self, budget_bytes: usize) -> Self {
+        Self::on(self.state.pool.clone(), &self.key, AccessSettings::default(), budget_bytes)
+    }
+
+    fn on(pool: PgPool, key: &str, access: AccessSettings, budget_bytes: usize) -> Self {
+        let catalog = Catalog::new(pool.clone(), budget_bytes);
         let state = AppState {
             pool,
             catalog,

@@ -31,28 +31,31 @@ fn plain_alignment(query: &[Point], candidate: &[Point]) -> Vec<(usize, usize)> 
 }
 
 fn check(trajectories: &[Trajectory], horizon_s: u32) {
-    let (query, candidates) = trajectories.split_first().unwrap();
-    let query = points(Index::from_iter([query]).track(0), 3);
-    let (old, new) = candidates.split_at(candidates.len() / 2);
+    let queries = Index::from_iter(&trajectories[..2]);
+    let queries: Vec<_> = queries.tracks().map(|track| points(track, 3)).collect();
+    let (old, new) = trajectories[1..].split_at(trajectories.len() / 2);
     let target = Population::from(Index::from_iter(old)).with_changes(new, &[]);
     let tables = [7, 11].map(|step| Weights::from_fn(|cell| (cell * step % 201) as i16 - 100));
+    let table = |query: usize, record: usize| &tables[(query + record) % 2];
     let scale = Scrambled(horizon_s);
 
-    let plain = |track: Track| -> i32 {
-        let candidate = points(track, 0);
-        let aligned = plain_alignment(&query, &candidate);
-        let quick = mutual_segments(&query, &candidate).map(|m| (m.query, m.candidate));
+    let plain = |n: usize, track: Track| -> i32 {
+        let (query, candidate) = (&queries[n], points(track, 0));
+        let aligned = plain_alignment(query, &candidate);
+        let quick = mutual_segments(query, &candidate).map(|m| (m.query, m.candidate));
         assert_eq!(quick.collect::<Vec<_>>(), aligned);
         (aligned.into_iter().map(|(q, c)| (q, query[q].segment_to(&candidate[c]))))
             .filter(|(_, segment)| segment.gap_s <= horizon_s)
-            .map(|(q, segment)| i32::from(tables[q % 2].0[scale.cell(segment) as usize]))
+            .map(|(q, segment)| i32::from(table(n, q).0[scale.cell(segment) as usize]))
             .sum()
     };
-    let expected: Vec<i32> =
-        (0..candidates.len()).map(|slot| plain(target.track(slot).unwrap())).collect();
+    let expected = [0, 1].map(|n| {
+        Vec::from_iter((0..target.len()).map(|slot| plain(n, target.track(slot).unwrap())))
+    });
+    let queries = [&queries[0][..], &queries[1]];
     for level in [Level::new(), Level::baseline()] {
         let swept =
-            target.by_slot(|shard| sweep_at(level, &query, shard, &scale, |n| &tables[n % 2]));
+            target.by_slot(2, |shard| sweep_together(level, 3, &queries, shard, &scale, table));
         assert_eq!(swept, expected);
     }
 }
@@ -91,6 +94,5 @@ fn threads_share_a_large_timeline_without_loss() {
         })
     };
     let trajectories: Vec<_> = (0..1400).map(|id| trajectory(id, rows(id))).collect();
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-    pool.install(|| check(&trajectories, u32::MAX));
+    check(&trajectories, u32::MAX);
 }
