@@ -1,29 +1,26 @@
 //! Exporting a dataset's records.
 
-use std::io::{self, Write};
 use std::time::Duration;
 
-use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::http::header;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+use super::http::download;
 use super::imports::File;
 use super::{ApiResult, AppState, Code, Json, Name, Path, Permit, Routes, scope};
 use crate::formats::write::Format;
 use crate::store::audit::Entry;
 use crate::store::records::{self, Selection};
-use crate::store::{self, datasets, imports};
+use crate::store::{self, datasets};
 
 /// About this many records are read from Postgres at a time.
 const RECORDS_PER_READ: i64 = 100_000;
 const WAIT_LIMIT: Duration = Duration::from_secs(30);
-const IDLE_LIMIT: Duration = Duration::from_secs(60);
 
 /// Each export holds a database connection for as long as its client takes.
 static EXPORTS: Semaphore = Semaphore::const_new(4);
@@ -78,7 +75,7 @@ async fn export_dataset(
     let file_name = format!("{name}.{}", format.extension());
     Ok(download(format.media_type(), &file_name, move |output| {
         let (_turn, runtime) = (turn, Handle::current());
-        let attributes = runtime.block_on(imports::attribute_names(&mut *snapshot, dataset_id))?;
+        let attributes = runtime.block_on(records::attribute_names(&mut *snapshot, dataset_id))?;
         let mut writer = format.writer(output, &attributes)?;
         for ids in ids.chunks(ids_per_read.max(1) as usize) {
             let read = records::read(&mut snapshot, dataset_id, Selection::Ids(ids));
@@ -86,41 +83,4 @@ async fn export_dataset(
         }
         Ok(writer.finish()?)
     }))
-}
-
-/// A file that `produce` writes while it is sent, on a thread that may block. If it fails the
-/// connection is cut, so that a part is never taken for the whole.
-pub(super) fn download(
-    media_type: &'static str,
-    file_name: &str,
-    produce: impl FnOnce(Output) -> anyhow::Result<()> + Send + 'static,
-) -> Response {
-    let (sender, mut chunks) = mpsc::channel(8);
-    let producer = tokio::task::spawn_blocking(move || produce(Output(sender)));
-    let sent = futures_util::stream::poll_fn(move |context| chunks.poll_recv(context));
-    let end = futures_util::stream::once(async {
-        let outcome = producer.await.map_err(anyhow::Error::from).flatten();
-        outcome
-            .map(|()| Bytes::new())
-            .inspect_err(|error| tracing::error!(%error, "download failed"))
-    });
-    let body = futures_util::StreamExt::chain(futures_util::StreamExt::map(sent, Ok), end);
-    let disposition = format!("attachment; filename=\"{file_name}\"");
-    let headers = [(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)];
-    (headers, Body::from_stream(body)).into_response()
-}
-
-/// The body of a response. Writing fails once the client has gone, or has stopped reading.
-pub(super) struct Output(mpsc::Sender<Bytes>);
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let sent = self.0.send_timeout(Bytes::copy_from_slice(bytes), IDLE_LIMIT);
-        Handle::current().block_on(sent).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

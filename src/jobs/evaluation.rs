@@ -26,7 +26,7 @@ impl Task for Evaluate {
     async fn run(self, context: &JobContext) -> Result<(), JobError> {
         let trained = models::trained(&context.pool, self.model_id).await?;
         let LoadedModel { model, source, target, .. } = context.catalog.model(&trained).await?;
-        let settings = evaluations::model_settings(&context.pool, self.model_id).await?;
+        let settings = models::settings(&context.pool, self.model_id).await?;
         let answers = evaluations::answers(&context.pool, self.evaluation_id).await?;
         let datasets: Vec<_> = source.iter().chain([&target]).map(|s| s.dataset.clone()).collect();
 

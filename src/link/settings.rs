@@ -1,5 +1,8 @@
 //! What a user may set when training and when matching. Everything has a default.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -11,9 +14,24 @@ use super::{MAX_LIMIT, Method};
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{name} is {found}; expected {expected}")]
 pub struct InvalidSetting {
-    pub name: &'static str,
+    pub name: String,
     pub found: String,
     pub expected: String,
+}
+
+impl InvalidSetting {
+    /// The value, or an error such as "limit is 0; expected 1 to 1000".
+    pub fn unless_within<T: PartialOrd + Display>(
+        name: &str,
+        value: T,
+        range: RangeInclusive<T>,
+    ) -> Result<T, Self> {
+        if range.contains(&value) {
+            return Ok(value);
+        }
+        let expected = format!("{} to {}", range.start(), range.end());
+        Err(Self { name: name.to_owned(), found: value.to_string(), expected })
+    }
 }
 
 /// Settings for training. Those left out are learned from the data.
@@ -143,18 +161,14 @@ impl MatchSettings {
     }
 }
 
+/// Checks a setting, if it is given.
 pub(super) fn within(
-    name: &'static str,
+    name: &str,
     value: Option<impl Into<f64>>,
     least: f64,
     most: f64,
 ) -> Result<(), InvalidSetting> {
-    match value.map(Into::into) {
-        Some(found) if !(least..=most).contains(&found) => Err(InvalidSetting {
-            name,
-            found: found.to_string(),
-            expected: format!("{least} to {most}"),
-        }),
-        _ => Ok(()),
-    }
+    value.map_or(Ok(()), |value| {
+        InvalidSetting::unless_within(name, value.into(), least..=most).map(drop)
+    })
 }

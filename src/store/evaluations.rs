@@ -9,7 +9,6 @@ use uuid::Uuid;
 
 use super::datasets::DatasetVersion;
 use super::models::{ModelVersion, TrainedModel};
-use crate::link::ModelSettings;
 use crate::link::evaluation::{self, KnownAnswers, Plan};
 
 /// How well one version of a model does.
@@ -104,12 +103,6 @@ pub async fn answers(db: impl PgExecutor<'_>, id: Uuid) -> sqlx::Result<KnownAns
     .fetch_all(db)
     .await?;
     Ok(rows.into_iter().collect())
-}
-
-/// What the model was trained with.
-pub async fn model_settings(db: impl PgExecutor<'_>, model_id: i64) -> sqlx::Result<ModelSettings> {
-    let query = sqlx::query_scalar("SELECT settings FROM models WHERE id = $1").bind(model_id);
-    query.fetch_one(db).await.map(|Json(settings)| settings)
 }
 
 /// Stores the figures and forgets the known pairs.

@@ -192,17 +192,3 @@ pub async fn expire_rejected_rows(db: impl PgExecutor<'_>) -> sqlx::Result<()> {
     .await?;
     Ok(())
 }
-
-/// The names of the attributes that any of a dataset's records have.
-pub async fn attribute_names(
-    db: impl PgExecutor<'_>,
-    dataset_id: i64,
-) -> sqlx::Result<Vec<String>> {
-    sqlx::query_scalar(
-        r#"SELECT DISTINCT json_object_keys(attributes) COLLATE "C" FROM segments
-           WHERE dataset_id = $1 ORDER BY 1"#,
-    )
-    .bind(dataset_id)
-    .fetch_all(db)
-    .await
-}

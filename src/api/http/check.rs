@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{ApiResult, Code};
+use super::ApiResult;
+use crate::link::InvalidSetting;
 
 /// 1 to 100 ASCII letters, digits, `.`, `_` and `-`, starting with a letter or a digit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -41,15 +42,11 @@ impl Display for Name {
     }
 }
 
-/// The value, or an error such as "limit is 0; expected 1 to 1000".
+/// The value, or a refusal that names the field and its range.
 pub fn within<T: PartialOrd + Display>(
     field: &str,
     value: T,
     range: RangeInclusive<T>,
 ) -> ApiResult<T> {
-    if range.contains(&value) {
-        return Ok(value);
-    }
-    let (low, high) = range.into_inner();
-    Err(Code::InvalidRequest.because(format!("{field} is {value}; expected {low} to {high}")))
+    Ok(InvalidSetting::unless_within(field, value, range)?)
 }

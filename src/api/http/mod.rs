@@ -1,6 +1,7 @@
 //! What all routes share: errors, extractors, paging and middleware.
 
 mod check;
+mod download;
 mod error;
 mod extract;
 pub(super) mod layers;
@@ -10,6 +11,7 @@ mod page;
 mod upload;
 
 pub use check::{Name, within};
+pub(super) use download::download;
 pub(super) use error::Refusal;
 pub use error::{ApiError, ApiResult, Code, Problem};
 pub use extract::{Json, Path, Query, naming_fields};

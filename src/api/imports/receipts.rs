@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use crate::api::exports::download;
+use crate::api::http::download;
 use crate::api::{
     ApiError, ApiResult, AppState, Code, Json, Name, Page, PageQuery, Path, Permit, Query, Routes,
     scope,

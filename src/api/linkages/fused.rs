@@ -11,7 +11,7 @@ use super::accept::preferred;
 use super::find;
 use super::owners::{Owner, Owners};
 use crate::api::datasets::{Dataset, turn_to_change};
-use crate::api::exports::download;
+use crate::api::http::download;
 use crate::api::imports::File;
 use crate::api::records::Record;
 use crate::api::{

@@ -10,7 +10,7 @@ use utoipa_axum::routes;
 use super::accept::preferred;
 use super::find;
 use super::served::Served;
-use crate::api::exports::download;
+use crate::api::http::download;
 use crate::api::{
     ApiResult, AppState, Json, Name, Page, PageQuery, Path, Permit, Query, Routes, scope,
 };

@@ -8,8 +8,8 @@ use super::prepared::Comparison;
 use super::scales::Moments;
 use super::threshold::cautious_threshold;
 use super::{Baselines, Contest, FittedThreshold, Prepared, Scales, Space};
-use crate::link::MatchSettings;
-use crate::link::{Method, Population, Track};
+use crate::link::sample::quantile;
+use crate::link::{MatchSettings, Method, Population, Track};
 
 /// The window of Martinez et al.
 const PAPER_WINDOW_S: f64 = 7200.0;
@@ -107,9 +107,7 @@ fn sample<'a>(tracks: &[Track<'a>]) -> Vec<Track<'a>> {
 
 /// 0 if there are no values.
 fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_unstable_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(0.0)
+    quantile(&mut values.map(|value| value as f32).collect::<Vec<_>>(), 0.5).map_or(0.0, f64::from)
 }
 
 fn duration_s(track: Track) -> f64 {

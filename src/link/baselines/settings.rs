@@ -29,7 +29,11 @@ pub enum Normalisation {
 impl MatchSettings {
     pub(in crate::link) fn validate_baselines(&self) -> Result<(), InvalidSetting> {
         let invalid = |name, found: &dyn std::fmt::Debug, expected: &str| {
-            Err(InvalidSetting { name, found: format!("{found:?}"), expected: expected.into() })
+            Err(InvalidSetting {
+                name: String::from(name),
+                found: format!("{found:?}"),
+                expected: expected.into(),
+            })
         };
         let not_negative = |value: &f64| (0.0..f64::INFINITY).contains(value);
         for (name, value) in [("threshold", self.threshold), ("window_s", self.window_s)] {

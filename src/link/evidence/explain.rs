@@ -60,7 +60,7 @@ pub struct Part {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PartKind {
-    /// The odds of any one candidate before the evidence.
+    /// The odds before the evidence, which are the same for all of a query's candidates.
     Prior,
     /// The gaps and distances between the two trajectories' records, given how crowded each
     /// place is.
@@ -183,13 +183,13 @@ impl Evidence {
             attributes,
         } = features.weighted(&self.scorer.mix);
         let parts = [
-            (PartKind::Prior, -self.calibration.absent_score() / LN_2),
+            (PartKind::Prior, bits(&level) - self.calibration.absent_score() / LN_2),
             (
                 PartKind::TimeAndDistance,
                 bits([mutual, query_interrupted, candidate_interrupted].as_flattened()),
             ),
             (PartKind::SharedPlaces, bits(places.as_flattened())),
-            (PartKind::Activity, bits(&mutual_count) + bits(&record_counts) + bits(&level)),
+            (PartKind::Activity, bits(&mutual_count) + bits(&record_counts)),
             (PartKind::SameInstant, bits(&[same_instant])),
             (PartKind::Altitude, bits(&[altitude_agrees, altitude_differs])),
             (PartKind::Attributes, bits(&[attributes])),

@@ -6,5 +6,5 @@ mod versions;
 pub use serving::{ModelVersion, TrainedModel, all_serving, parameters, serving, trained};
 pub use versions::{
     Description, Trained, add_known_pairs, create, delete, describe, known_pairs, list, lock_name,
-    publish, set_job,
+    publish, set_job, settings,
 };

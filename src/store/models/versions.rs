@@ -165,3 +165,9 @@ pub async fn publish(db: impl PgExecutor<'_>, id: i64, trained: Trained<'_>) -> 
 pub async fn delete(db: impl PgExecutor<'_>, name: &str) -> sqlx::Result<()> {
     sqlx::query("DELETE FROM models WHERE name = $1").bind(name).execute(db).await.map(drop)
 }
+
+/// What the model was trained with.
+pub async fn settings(db: impl PgExecutor<'_>, model_id: i64) -> sqlx::Result<ModelSettings> {
+    let query = sqlx::query_scalar("SELECT settings FROM models WHERE id = $1").bind(model_id);
+    query.fetch_one(db).await.map(|Json(settings)| settings)
+}

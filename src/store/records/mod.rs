@@ -10,6 +10,6 @@ mod segment;
 mod summary;
 
 pub use append::{Appended, SegmentSink, append, undo_append};
-pub use read::{Selection, for_each, ids, ids_since, read, stored_count};
+pub use read::{Selection, attribute_names, for_each, ids, ids_since, read, stored_count};
 pub use remove::{older_than, remove_trajectories, trim};
 pub use summary::Counts;

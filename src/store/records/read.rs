@@ -103,6 +103,20 @@ pub async fn stored_count(
     .await
 }
 
+/// The names of the attributes that any of a dataset's records have.
+pub async fn attribute_names(
+    db: impl PgExecutor<'_>,
+    dataset_id: i64,
+) -> sqlx::Result<Vec<String>> {
+    sqlx::query_scalar(
+        r#"SELECT DISTINCT json_object_keys(attributes) COLLATE "C" FROM segments
+           WHERE dataset_id = $1 ORDER BY 1"#,
+    )
+    .bind(dataset_id)
+    .fetch_all(db)
+    .await
+}
+
 /// Merges by halves, so that a trajectory from thousands of small imports is not sorted once for
 /// each of them.
 fn merged(mut parts: Vec<Trajectory>) -> Option<Trajectory> {
