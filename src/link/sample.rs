@@ -13,6 +13,9 @@ use crate::trajectory::Time;
 const MOST_RECORDS: usize = 1_500_000;
 /// Unless its trajectories are long: tables need many owners, as well as many records.
 const FEWEST_TRACKS: usize = 300;
+/// A trajectory this many times longer than nine in ten others would outvote them all, as one
+/// vehicle that reports every second does among fare cards.
+const OUTSIZED: f32 = 20.0;
 /// Random pairs stand in for the paper's all pairs.
 const MOST_PAIRS: usize = 60_000;
 const MOST_PAIRED_RECORDS: usize = 12_000_000;
@@ -31,6 +34,9 @@ impl<'a> Sample<'a> {
     /// `tracks` are in id order.
     pub fn draw(mut tracks: Vec<Track<'a>>) -> Self {
         tracks.shuffle(&mut seeded_rng());
+        let mut lengths: Vec<f32> = tracks.iter().map(|t| t.record_count() as f32).collect();
+        let longest = OUTSIZED * quantile(&mut lengths, 0.9).unwrap_or(0.0);
+        tracks.retain(|track| track.record_count() as f32 <= longest);
         let mut records = 0;
         let enough = tracks.iter().position(|track| {
             records += track.record_count();

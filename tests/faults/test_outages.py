@@ -82,6 +82,17 @@ class Outages(Case):
             assert city.matches(server.api) == self.expected
         self.assert_recovers(server)
 
+    def test_the_disk_is_full_under_an_index_past_the_memory_budget(self) -> None:
+        disk = self.small_disk(128)
+        server = self.server(self.postgres(), parent=disk)
+        city.build(server.api, people=400)
+        expected = city.matches(server.api)
+        with filled(disk, free_bytes=0):
+            server.restart_with(TRAJLINK_MEMORY_BUDGET_MB="1")
+            refusal = server.api.ask("POST /v1/models/city/matches", {"ids": ["card-0"], **PURPOSE})
+            refusal.expect(503, "unavailable", "disk is full")
+        assert city.matches(server.api) == expected
+
     def test_the_databases_disk_is_full(self) -> None:
         disk = self.small_disk(256)
         server = self.server(self.postgres(disk))

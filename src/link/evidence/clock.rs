@@ -54,7 +54,7 @@ fn journey_fits(pairs: &[Pair], scorer: &Scorer, shift_s: i32) -> Vec<f64> {
             scorer.tables.add(&comparison, classes[comparison.mutual.query], &mut features);
         }
         // Strangers add nothing however badly they fit, and no one pair decides.
-        (features.score(&scorer.start_mix()).max(0.0) / 8.0).asinh()
+        (features.score(scorer.start_mix()).max(0.0) / 8.0).asinh()
     };
     pairs.par_iter().map(fit).collect()
 }

@@ -1,7 +1,9 @@
 //! What the alignment of two trajectories offers to compare.
 
+use std::collections::BTreeSet;
+
 use crate::link::Track;
-use crate::link::segments::{Mutual, Point, Segment, mutual_segments, points};
+use crate::link::segments::{Mutual, Point, Segment, mutual_segments, points_at};
 
 /// A position between two records is interpolated only if they are at most this far apart.
 const LONGEST_INTERPOLATION_S: u32 = 600;
@@ -15,7 +17,27 @@ pub(super) struct Path {
 
 impl Path {
     pub fn new(track: Track, offset_s: i32) -> Self {
-        Self { points: points(track, offset_s), altitudes_m: track.altitudes_m().to_vec() }
+        Self::part(track, offset_s, 0..track.record_count())
+    }
+
+    /// The records at some places of the track.
+    pub fn part(track: Track, offset_s: i32, places: impl Iterator<Item = usize> + Clone) -> Self {
+        let altitudes_m = track.altitudes_m();
+        Self {
+            points: points_at(track, offset_s, places.clone()),
+            altitudes_m: places.map_while(|n| altitudes_m.get(n).copied()).collect(),
+        }
+    }
+
+    /// The candidate's records on either side of each of the query's. They give the same
+    /// [`comparisons`] as all of them, but for the candidate's places.
+    pub fn around(candidate: Track, query: &Self) -> Self {
+        let times = candidate.times();
+        let neighbours = query.points.iter().flat_map(|point| {
+            let next = times.partition_point(|&time| Point::second_of(time) < point.second);
+            next.saturating_sub(1)..times.len().min(next + 1)
+        });
+        Self::part(candidate, 0, BTreeSet::from_iter(neighbours).iter().copied())
     }
 }
 
@@ -81,4 +103,32 @@ fn same_instant(path: &Path, from: usize, other: &Path, at: usize) -> Option<Sam
             slack_m: 0.0,
         }),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::link::Index;
+    use crate::simulate::{AirspaceSettings, airspace};
+
+    #[test]
+    fn the_records_around_the_query_compare_as_the_whole_candidate_does() {
+        let pair = airspace(&AirspaceSettings { flights: 12, hours: 0.5, ..Default::default() });
+        let tracks = Index::from_iter(&pair.target);
+        let mut compared = 0;
+        for (a, b) in tracks.tracks().flat_map(|a| tracks.tracks().map(move |b| (a, b))) {
+            let query = Path::part(a, 0, (0..a.record_count()).filter(|n| n % 11 < 2));
+            let described = |candidate: Path| -> Vec<_> {
+                let describe = |c: Comparison| {
+                    let instant = c.same_instant.map(|at| (at.apart, at.above));
+                    (c.mutual.query, c.mutual.query_first, c.segment, c.interrupted, instant)
+                };
+                comparisons(&query, &candidate).map(describe).collect()
+            };
+            let whole = described(Path::new(b, 0));
+            assert_eq!(described(Path::around(b, &query)), whole);
+            compared += whole.len();
+        }
+        assert!(compared > 500, "{compared}");
+    }
 }

@@ -129,6 +129,7 @@ impl Evidence {
         });
         let best_other = shortlist.get(usize::from(place == 0));
 
+        let mix = self.scorer.mix_for(query.record_count());
         let pair = Pair { query, candidate, offset_s: self.offset_s() };
         let (mut meetings, mut impossible_journeys, mut segment_count) =
             (Vec::new(), Vec::new(), 0);
@@ -139,7 +140,7 @@ impl Evidence {
                 prepared.classes[comparison.mutual.query],
                 &mut alone,
             );
-            let journey = pair.journey(&comparison, bits(&alone.weighted(&self.scorer.mix).mutual));
+            let journey = pair.journey(&comparison, bits(&alone.weighted(mix).mutual));
             segment_count += 1;
             if is_impossible(comparison.segment, vmax_mps) {
                 impossible_journeys.push(journey);
@@ -154,7 +155,7 @@ impl Evidence {
             verdict,
             rank: listed.map(|place| place + 1),
             lead_bits: best_other.map(|other| (scored.score - other.score) / LN_2),
-            parts: self.parts(&scored.features),
+            parts: self.parts(scored.features.weighted(mix)),
             meetings: highest(meetings, |journey| journey.weight_bits),
             impossible_journeys: highest(impossible_journeys, |j| j.distance_m / j.gap_s.max(1.0)),
             impossible_count,
@@ -168,7 +169,7 @@ impl Evidence {
     }
 
     /// Kinds of evidence that the pair does not offer are left out.
-    fn parts(&self, features: &Features) -> Vec<Part> {
+    fn parts(&self, weighted: Features) -> Vec<Part> {
         let Features {
             mutual,
             mutual_count,
@@ -181,7 +182,7 @@ impl Evidence {
             altitude_agrees,
             altitude_differs,
             attributes,
-        } = features.weighted(&self.scorer.mix);
+        } = weighted;
         let parts = [
             (PartKind::Prior, bits(&level) - self.calibration.absent_score() / LN_2),
             (

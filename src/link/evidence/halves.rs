@@ -75,7 +75,10 @@ pub(super) fn fit_mix(
     })?;
     let halves = training.in_passes(&splittable, middle..span.end, |tracks| {
         let [earlier, later] = [0, 1].map(|half| {
-            let query = |&t: &Track| scorer.partial_query(t, |n| n * 2 / t.record_count() == half);
+            let query = |&track: &Track| {
+                let bounds = [0, track.record_count().div_ceil(2), track.record_count()];
+                scorer.partial_query(track, bounds[half]..bounds[half + 1])
+            };
             Shortlist::each(scorer, &tracks.par_iter().map(query).collect::<Vec<_>>(), training)
         });
         earlier.into_iter().zip(later).collect()

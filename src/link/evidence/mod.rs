@@ -110,7 +110,8 @@ impl Evidence {
     }
 
     fn posterior(&self, query: Track, shortlist: &[Scored]) -> Posterior {
-        let posterior = self.calibration.posterior(&Scores::of(shortlist, &self.scorer.mix));
+        let scores = Scores::of(shortlist, self.scorer.mix_for(query.record_count()));
+        let posterior = self.calibration.posterior(&scores);
         // Nothing learned from longer trajectories can make one record better than a toss-up.
         if query.record_count() < FEWEST_RECORDS { posterior.at_most_even() } else { posterior }
     }

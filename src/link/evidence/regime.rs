@@ -6,6 +6,8 @@ use crate::link::sample::{Sample, quantile};
 
 /// Unbroken tracks have a record at least this often, as a rule.
 const EPISODE_GAP_S: f32 = 300.0;
+/// No trajectory counts for more, so that a few dense ones do not speak for many sparse ones.
+const MOST_GAPS: usize = 200;
 /// Datasets share time if this much of either lies within the other's span.
 const LEAST_SHARED_TIME: f64 = 0.2;
 
@@ -53,7 +55,8 @@ pub(super) fn horizon_s(samples: &[Sample; 2]) -> u32 {
 /// The gap that `share` of a side's own segments stay within, for the sparser side.
 fn own_gap_s(samples: &[Sample; 2], share: f64) -> f32 {
     let gap = |sample: &Sample| {
-        let segments = sample.points.iter().flat_map(|points| points.windows(2));
+        let segments = (sample.points.iter())
+            .flat_map(|points| points.windows(2).step_by(points.len().div_ceil(MOST_GAPS)));
         let mut gaps: Vec<f32> =
             segments.map(|pair| (pair[1].second - pair[0].second) as f32).collect();
         quantile(&mut gaps, share).unwrap_or(f32::MAX)

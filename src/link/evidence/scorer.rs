@@ -1,5 +1,6 @@
 //! Scores one pair in full.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -14,8 +15,11 @@ use super::places::Places;
 use super::regime::Regime;
 use super::screen::SegmentScreen;
 use crate::link::Track;
+use crate::link::segments::points_at;
 use crate::trajectory::Position;
 
+/// Of a candidate with more records, a pair reads only those that it needs.
+pub(super) const LONG_CANDIDATE: usize = 4096;
 /// Large, so that the pull toward the default mix hardly holds the level back.
 const LEVEL_UNIT: f32 = 5.0;
 
@@ -31,6 +35,8 @@ pub(super) struct Scorer {
     pub tables: JourneyTables,
     pub attributes: Vec<Attribute>,
     pub mix: Features,
+    /// The most records of a query for which the fitted mix holds, if it was fitted.
+    pub longest_query: Option<usize>,
     /// Follows from the tables.
     #[serde(skip)]
     pub screen: OnceLock<SegmentScreen>,
@@ -59,30 +65,37 @@ pub(super) struct Scored<'a> {
 impl Scorer {
     pub fn set_regime(&mut self, regime: Regime) {
         self.regime = regime;
-        self.mix = self.start_mix();
+        self.mix = *self.start_mix();
     }
 
     /// The mix before any learning.
-    pub fn start_mix(&self) -> Features {
-        if self.regime == Regime::Episodes { Features::EPISODE_MIX } else { Features::DEFAULT_MIX }
+    pub fn start_mix(&self) -> &'static Features {
+        if self.regime == Regime::Episodes {
+            &Features::EPISODE_MIX
+        } else {
+            &Features::DEFAULT_MIX
+        }
+    }
+
+    /// A fitted mix has terms for the number of records, which run wild far beyond those it saw.
+    pub fn mix_for(&self, record_count: usize) -> &Features {
+        let is_outsized = self.longest_query.is_some_and(|longest| record_count > longest);
+        if is_outsized { self.start_mix() } else { &self.mix }
     }
 
     pub fn query(&self, track: Track) -> Query {
-        self.partial_query(track, |_| true)
+        self.partial_query(track, 0..track.record_count())
     }
 
-    /// A query of the records whose places in the track are `wanted`.
-    pub fn partial_query(&self, track: Track, wanted: impl Fn(usize) -> bool) -> Query {
-        fn pick<T: Copy>(values: &[T], wanted: impl Fn(usize) -> bool) -> Vec<T> {
-            (0..values.len()).filter(|&n| wanted(n)).map(|n| values[n]).collect()
-        }
-        let whole = Path::new(track, self.offset_s);
-        let (points, positions) = (pick(&whole.points, &wanted), pick(track.positions(), &wanted));
+    /// A query of the records at some places of the track.
+    pub fn partial_query(&self, track: Track, places: Range<usize>) -> Query {
+        let positions = track.positions()[places.clone()].to_vec();
+        let path = Path::part(track, self.offset_s, places);
         Query {
             places: if self.regime == Regime::Episodes {
                 Places::default()
             } else {
-                Places::new(&points, &positions, &self.density)
+                Places::new(&path.points, &positions, &self.density)
             },
             classes: self.crowding.classes(&positions, &self.density),
             attribute_values: self
@@ -90,18 +103,29 @@ impl Scorer {
                 .iter()
                 .map(|attribute| attribute.value(track))
                 .collect(),
-            path: Path { points, altitudes_m: pick(&whole.altitudes_m, &wanted) },
+            path,
             positions,
             record_count: track.record_count(),
         }
     }
 
     pub fn score<'a>(&self, query: &Query, track: Track<'a>) -> Scored<'a> {
-        let candidate = Path::new(track, 0);
+        let count = track.record_count();
+        let candidate = if count > LONG_CANDIDATE.max(4 * query.path.points.len()) {
+            Path::around(track, &query.path)
+        } else {
+            Path::new(track, 0)
+        };
+        let places = if count > LONG_CANDIDATE {
+            let evenly = (0..count).step_by(count.div_ceil(LONG_CANDIDATE));
+            query.places.compare(&points_at(track, 0, evenly))
+        } else {
+            query.places.compare(&candidate.points)
+        };
         let attributes = self.attributes.iter().zip(&query.attribute_values);
         let mut features = Features {
-            places: query.places.compare(&candidate.points),
-            record_counts: record_counts(query.record_count, track.record_count()),
+            places,
+            record_counts: record_counts(query.record_count, count),
             level: [LEVEL_UNIT, query.positions.len() as f32],
             attributes: attributes
                 .map(|(attribute, value)| attribute.weight(value.as_deref(), track))
@@ -111,6 +135,6 @@ impl Scorer {
         for comparison in comparisons(&query.path, &candidate) {
             self.tables.add(&comparison, query.classes[comparison.mutual.query], &mut features);
         }
-        Scored { track, features, score: features.score(&self.mix) }
+        Scored { track, features, score: features.score(self.mix_for(query.record_count)) }
     }
 }

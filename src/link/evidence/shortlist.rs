@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::regime::Regime;
-use super::scorer::{Query, Scored, Scorer};
+use super::scorer::{LONG_CANDIDATE, Query, Scored, Scorer};
 use super::screen::{CellScreen, CountScreen, SegmentScreen};
 use crate::link::index::Shard;
 use crate::link::segments::add_sums;
@@ -74,7 +74,7 @@ impl Scorer {
             return target.by_slot(queries.len(), |shard| screen.sums(queries, shard));
         }
         let screens = |query: &Query| {
-            let counts = CountScreen::new(query.record_count, &self.mix);
+            let counts = CountScreen::new(query.record_count, self.mix_for(query.record_count));
             (CellScreen::new(&query.positions, &self.density), counts)
         };
         let screens: Vec<_> = queries.par_iter().map(screens).collect();
@@ -106,7 +106,7 @@ impl Scorer {
             let promising = target.best(sums, reach, least_sum);
             let fresh = promising[scored.len()..].par_iter().with_min_len(4);
             scored.par_extend(fresh.map(|&(track, _)| self.score(query, track)));
-            let records: usize = promising.iter().map(|(track, _)| track.record_count()).sum();
+            let records: usize = promising.iter().map(|&(track, _)| cost_in_records(track)).sum();
             let lead = best(&scored).max(depth.least_score) - best(&scored[scored.len() / 4..]);
             if scored.len() < reach || lead > SAFE_LEAD || records > most_records {
                 break;
@@ -126,6 +126,11 @@ impl Scorer {
         shortlist.truncate(depth.length);
         shortlist
     }
+}
+
+/// A pair takes about as long as reading 64 records, and then the candidate's.
+fn cost_in_records(candidate: Track) -> usize {
+    64 + candidate.record_count().min(LONG_CANDIDATE)
 }
 
 #[cfg(test)]

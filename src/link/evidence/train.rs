@@ -26,6 +26,8 @@ const SWEPT_RECORDS: usize = 2_000_000_000;
 const FEWEST_QUERIES: usize = 300;
 const MOST_QUERIES: usize = 3000;
 const CLOCK_PAIRS: usize = 2000;
+/// The mix is trusted for queries this many times longer than any that it was fitted on.
+const EXTRAPOLATION: usize = 4;
 /// The probability from which a pair is learned from as if it were known.
 const SURE: f64 = 0.6;
 
@@ -64,6 +66,7 @@ impl<'a> Training<'a> {
             crowding,
             attributes: Vec::new(),
             mix: Features::DEFAULT_MIX,
+            longest_query: None,
             screen: OnceLock::new(),
         };
         (self.progress)(0.1)?;
@@ -97,6 +100,8 @@ impl<'a> Training<'a> {
             // The evidence for an episode is so strong that no label would ever be in doubt.
             if scorer.regime != Regime::Episodes {
                 scorer.mix = halves::fit_mix(self, &scorer, start + 0.15..start + 0.35)?;
+                let longest = self.queries().iter().map(|query| query.record_count()).max();
+                scorer.longest_query = longest.map(|records| records * EXTRAPOLATION);
             }
         }
 

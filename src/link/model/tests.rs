@@ -284,6 +284,26 @@ fn a_model_without_a_source_serves_sparse_and_dense_queries() {
 }
 
 #[test]
+fn one_very_long_trajectory_does_not_spoil_the_model() {
+    let mut pair = town(200, 0.0);
+    let first = pair.target[0].records()[0];
+    for (side, trajectories) in (0..).zip([&mut pair.source, &mut pair.target]) {
+        let record = |n: i64| {
+            let time = first.time.plus_ms(n * 4000 + side * 2000);
+            moved(Record::new(time, first.position), 0.03 * (n as f64 / 100.0).sin())
+        };
+        trajectories.push(Trajectory::new("vehicle", (0..120_000).map(record).collect()));
+    }
+    pair.truth.push(("vehicle".into(), "vehicle".into()));
+    let trained = Trained::new(pair);
+    let tally = trained.tally(Method::Evidence);
+    assert!(tally.first / tally.partnered > 0.93, "{tally:?}");
+    assert!(tally.right_matches / tally.matches >= 0.99, "{tally:?}");
+    let ranking = trained.rank(trained.pair.source.last().unwrap(), &trained.target);
+    assert_eq!((ranking.verdict, &*ranking.candidates[0].id), (Verdict::Match, "vehicle"));
+}
+
+#[test]
 fn small_datasets_get_no_wrong_match() {
     for seed in 0..6 {
         let settings = CitySettings {

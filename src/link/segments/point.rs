@@ -88,11 +88,18 @@ impl Segment {
 
 /// A track's records, with `offset_s` added to their times.
 pub(crate) fn points(track: Track, offset_s: i32) -> Vec<Point> {
-    let accuracies = track.accuracies_m();
-    (track.times().iter().zip(track.positions()).enumerate())
-        .map(|(n, (&time, &position))| Point::new(time, position, accuracies.get(n).copied()))
-        .map(|point| point.shifted(offset_s))
-        .collect()
+    points_at(track, offset_s, 0..track.record_count())
+}
+
+/// As [`points`], for the records at some places of the track.
+pub(crate) fn points_at(
+    track: Track,
+    offset_s: i32,
+    places: impl Iterator<Item = usize>,
+) -> Vec<Point> {
+    let (times, positions, accuracies) = (track.times(), track.positions(), track.accuracies_m());
+    let point = |n: usize| Point::new(times[n], positions[n], accuracies.get(n).copied());
+    places.map(|n| point(n).shifted(offset_s)).collect()
 }
 
 #[cfg(test)]

@@ -55,6 +55,11 @@ class Server:
 
         wait_for("the server to listen", is_listening)
 
+    def restart_with(self, **variables: str) -> None:
+        self.stop()
+        self._variables |= variables
+        self.start()
+
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         self._port = None
         self.process.send_signal(how)
