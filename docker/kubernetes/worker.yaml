@@ -27,7 +27,7 @@ spec:
       containers:
         - name: trajlink
           image: trajlink:0.1.0
-          args: [serve, --role, worker, --log-json, --memory-budget-mb, "4096"]
+          args: [serve, --role, worker, --log-json]
           env:
             - name: DATABASE_URL
               valueFrom:

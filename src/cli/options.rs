@@ -8,6 +8,7 @@ use anyhow::Context;
 use axum::http::HeaderValue;
 use clap::{Parser, ValueEnum};
 use secrecy::SecretString;
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use tracing_subscriber::EnvFilter;
 
 use crate::api::AccessSettings;
@@ -55,9 +56,10 @@ pub struct ServeOptions {
     #[command(flatten)]
     pub console: ConsoleSettings,
 
-    /// The memory for indexes. One dataset may take half, and keeps the rest on disk.
-    #[arg(long, env = "TRAJLINK_MEMORY_BUDGET_MB", default_value_t = 8192, value_name = "MB")]
-    pub memory_budget_mb: u32,
+    /// The memory for indexes; by default half of the machine's or container's. One dataset may
+    /// take half of it, and keeps the rest on disk.
+    #[arg(long, env = "TRAJLINK_MEMORY_BUDGET_MB", value_name = "MB")]
+    pub memory_budget_mb: Option<u32>,
 
     /// The folder of `postgres` and `initdb`, if they are not in a usual place.
     #[arg(long, env = "TRAJLINK_POSTGRES_BIN", value_name = "DIR")]
@@ -105,6 +107,16 @@ impl ServeOptions {
             cors_origins: self.cors_origins.clone(),
             console: self.console.clone(),
         })
+    }
+
+    pub(super) fn memory_budget_bytes(&self) -> anyhow::Result<usize> {
+        if let Some(megabytes) = self.memory_budget_mb {
+            return Ok((megabytes as usize) << 20);
+        }
+        let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+        let system = System::new_with_specifics(ram).context("give --memory-budget-mb")?;
+        let bytes = system.cgroup_limits().map_or(system.total_memory(), |own| own.total_memory);
+        Ok(bytes as usize / 2)
     }
 
     /// As an absolute path. Root's home is closed to the user that Postgres runs as.

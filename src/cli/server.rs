@@ -59,7 +59,7 @@ impl Server {
         if options.role != Role::Worker {
             set_first_key(&pool, options.admin_key.as_ref()).await?;
         }
-        let catalog = Catalog::new(pool.clone(), (options.memory_budget_mb as usize) << 20);
+        let catalog = Catalog::new(pool.clone(), options.memory_budget_bytes()?);
         let state = AppState { pool, catalog, spool_dir, shutdown: Default::default() };
 
         let server = Self { address, state, tasks: TaskTracker::new(), postgres };
