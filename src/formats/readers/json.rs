@@ -13,6 +13,7 @@ use super::text::not_utf8;
 use super::{Emit, features};
 use crate::formats::error::{ErrorKind, FormatError, Result};
 use crate::formats::limits::{self, Allowance};
+use crate::formats::mapping::vocabulary::{self as role, Role, plain};
 
 /// Keys under which a document holds its list of items.
 const LISTS: [&str; 7] =
@@ -37,11 +38,12 @@ pub fn read(input: &mut dyn Read, emit: Emit) -> Result<()> {
 /// Looks at two lines, so that a damaged first line is rejected like any other.
 fn has_one_item_a_line(head: &[u8]) -> bool {
     let lines = head.trim_ascii_start().split(|&byte| byte == b'\n').take(2);
-    let is_item = |object: Object| !object.0.iter().any(|(key, _)| LISTS.contains(&key.as_ref()));
     let opens_list = |line: &&[u8]| line.trim_ascii().ends_with(b"[") || line.starts_with(b"[");
-    lines
-        .take_while(|line| !opens_list(line))
-        .any(|line| serde_json::from_slice(line).is_ok_and(is_item))
+    let lines = lines.take_while(|line| !opens_list(line));
+    let objects: Vec<Object> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+    // A record may have a field called `data` or `items` too.
+    objects.iter().any(|object| !object.has_list())
+        || objects.len() == 2 && objects.iter().all(Object::is_record)
 }
 
 struct Items<'a, 'e> {
@@ -213,6 +215,19 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// An object's members in their order, borrowed from the text.
 struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
+
+impl Object<'_> {
+    fn has_list(&self) -> bool {
+        self.0.iter().any(|(key, _)| LISTS.contains(&key.as_ref()))
+    }
+
+    fn is_record(&self) -> bool {
+        let has = |role: Role| self.0.iter().any(|(key, _)| role.tier(&plain(key)).is_some());
+        has(role::ID)
+            && has(role::TIME)
+            && [role::LAT, role::LON_LAT, role::LAT_LON, role::SITE].into_iter().any(has)
+    }
+}
 
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -81,7 +81,8 @@ fn schema(file: &File) -> Result<SchemaDescPtr> {
         [0x15, ..0x80, 0x19, _, low, high, ..] => usize::from(low & 0x7f) | usize::from(high) << 7,
         _ => return Err(damaged()),
     };
-    if elements > limits::COLUMNS {
+    // The first element is the root.
+    if elements > limits::COLUMNS + 1 {
         return Err(limits::exceeded("the number of columns", limits::COLUMNS));
     }
     let schema = guarded(|| ParquetMetaDataReader::decode_schema(&footer))?;

@@ -108,6 +108,16 @@ fn a_damaged_json_line_is_rejected_alone() {
 }
 
 #[test]
+fn a_json_line_with_a_field_named_like_a_list_is_still_a_record() {
+    for field in [r#""items":[]"#, r#""data":{"speed":3}"#, r#""rows":2"#] {
+        let line = |time, more| format!(r#"{{"id":"a","time":{time},"lon":1,"lat":2,{more}}}"#);
+        let lines =
+            [line(1710460601, field), line(1710460602, field), line(1710460603, r#""n":1"#)];
+        assert_eq!(records(lines.join("\n"), json!({})).len(), 3, "{field}");
+    }
+}
+
+#[test]
 fn the_extent_takes_the_short_way_across_the_antimeridian() {
     let (_, report) =
         import("id,time,lon,lat\na,1710460601,179.5,1\na,1710469601,-179,2", json!({})).unwrap();
