@@ -110,7 +110,7 @@ impl Import {
         mut each: impl FnMut(Vec<Trajectory>) -> Result<(), E>,
     ) -> Result<Report, E> {
         let Gathered { spill, attribute_names: names, .. } = &self.gathered;
-        let mut survey = Survey::new();
+        let mut survey = Survey::default();
         let least_bytes = BATCH_BYTES / BATCH_PARTITIONS as u64;
         let weight = |&partition: &usize| spill.partition_bytes(partition).max(least_bytes);
         for partitions in batches(0..PARTITIONS, weight) {

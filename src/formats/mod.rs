@@ -7,6 +7,7 @@
 //! the option that settles it.
 
 mod error;
+mod extent;
 mod gather;
 mod import;
 pub mod limits;
@@ -25,6 +26,7 @@ mod values;
 pub mod write;
 
 pub use error::{ErrorKind, FormatError};
+pub use extent::Extent;
 pub use import::{Context, Import, read};
 pub use options::{AltitudeUnit, CoordinateUnit, DateOrder, ImportOptions, Side, TimeUnit};
 pub use presets::Preset;

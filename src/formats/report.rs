@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::extent::{Extent, FULL_CIRCLE_E7};
 use super::{ImportOptions, Preset, limits};
 use crate::trajectory::{Record, Time, Trajectory};
 
@@ -89,32 +90,20 @@ pub struct Report {
 }
 
 /// What is learned from the trajectories as they go by.
+#[derive(Default)]
 pub(super) struct Survey {
     pub trajectories: u64,
     pub records: u64,
     pub flagged: Vec<Flagged>,
     pub flagged_count: u64,
-    /// The least and greatest time, latitude, longitude, and longitude counted east to 360.
-    bounds: [(i64, i64); 4],
+    extent: Option<Extent>,
 }
 
-const FULL_CIRCLE_E7: i64 = 3_600_000_000;
-
 impl Survey {
-    pub fn new() -> Self {
-        let bounds = [(i64::MAX, i64::MIN); 4];
-        Self { trajectories: 0, records: 0, flagged: Vec::new(), flagged_count: 0, bounds }
-    }
-
     pub fn of(trajectory: &Trajectory) -> Self {
         let records = trajectory.records();
-        let mut survey = Self { trajectories: 1, records: records.len() as u64, ..Self::new() };
-        for record in records {
-            let (lon, lat) = record.position.e7();
-            let (lon, lat) = (i64::from(lon), i64::from(lat));
-            let eastward = if lon < 0 { lon + FULL_CIRCLE_E7 } else { lon };
-            survey.widen([record.time.unix_ms(), lat, lon, eastward].map(|value| (value, value)));
-        }
+        let (count, extent) = (records.len() as u64, Extent::of(records));
+        let mut survey = Self { trajectories: 1, records: count, extent, ..Self::default() };
         let (mut impossible_speeds, mut two_places_at_once) = (0, 0);
         for pair in records.windows(2).filter(|pair| is_impossible(&pair[0], &pair[1])) {
             match pair[1].time.seconds_since(pair[0].time) < 1.0 {
@@ -134,26 +123,18 @@ impl Survey {
         self.trajectories += other.trajectories;
         self.records += other.records;
         self.flagged_count += other.flagged_count;
-        self.widen(other.bounds);
+        self.extent = Extent::joined(self.extent, other.extent);
         self.flagged.extend(other.flagged.into_iter().take(limits::LISTED - self.flagged.len()));
     }
 
-    #[inline]
-    fn widen(&mut self, others: [(i64, i64); 4]) {
-        for (bounds, (least, greatest)) in self.bounds.iter_mut().zip(others) {
-            *bounds = (bounds.0.min(least), bounds.1.max(greatest));
-        }
-    }
-
     pub fn coverage(&self) -> Option<Coverage> {
-        let [times, lats, lons, eastward] = self.bounds;
-        let (first_time, last_time) =
-            (Time::from_unix_ms(times.0).ok()?, Time::from_unix_ms(times.1).ok()?);
-        let (west, east) = match eastward.1 - eastward.0 < lons.1 - lons.0 {
-            true => (eastward.0, eastward.1 - FULL_CIRCLE_E7),
+        let Extent { times_ms: [first_ms, last_ms], lats, lons, lons_360 } = self.extent?;
+        let (first_time, last_time) = (Time::MIN.plus_ms(first_ms), Time::MIN.plus_ms(last_ms));
+        let [west, east] = match lons_360[1] - lons_360[0] < lons[1] - lons[0] {
+            true => [lons_360[0], lons_360[1] - FULL_CIRCLE_E7],
             false => lons,
         };
-        let [west, south, east, north] = [west, lats.0, east, lats.1].map(|e7| e7 as f64 / 1e7);
+        let [west, south, east, north] = [west, lats[0], east, lats[1]].map(|e7| e7 as f64 / 1e7);
         Some(Coverage { first_time, last_time, west, south, east, north })
     }
 }

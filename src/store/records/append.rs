@@ -6,8 +6,9 @@ use sqlx::PgConnection;
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::segment::{self, Extent};
+use super::segment;
 use super::summary::{self, Counts};
+use crate::formats::Extent;
 use crate::store::datasets::{self, DatasetVersion};
 use crate::trajectory::Trajectory;
 
@@ -56,7 +57,7 @@ impl Content {
     fn add(&mut self, more: Self) {
         self.counts.trajectories += more.counts.trajectories;
         self.counts.records += more.counts.records;
-        self.extent = self.extent.into_iter().chain(more.extent).reduce(Extent::union);
+        self.extent = Extent::joined(self.extent, more.extent);
     }
 }
 

@@ -5,6 +5,7 @@ use sqlx::Row;
 use sqlx::postgres::PgRow;
 use sqlx::types::Json;
 
+use crate::formats::Extent;
 use crate::trajectory::{Attributes, InvalidValue, Position, Record, Time, Trajectory};
 
 pub const COPY_STATEMENT: &str = "COPY segments FROM STDIN (FORMAT binary)";
@@ -17,33 +18,6 @@ const POINT_BYTES: usize = 16;
 const FLOAT4_TYPE_OID: i32 = 700;
 const NULL_LENGTH: i32 = -1;
 
-/// The least and greatest time in milliseconds, and latitude, longitude and longitude from 0 to
-/// 360 in 1e-7 degrees.
-#[derive(Debug, Clone, Copy)]
-pub struct Extent([[i64; 2]; 4]);
-
-impl Extent {
-    fn of(record: &Record) -> Self {
-        let (lon, lat) = (i64::from(record.position.e7().0), i64::from(record.position.e7().1));
-        let lon_360 = if lon < 0 { lon + 3_600_000_000 } else { lon };
-        Self([record.time.unix_ms(), lat, lon, lon_360].map(|value| [value; 2]))
-    }
-
-    pub fn union(self, other: Self) -> Self {
-        let ([own, other], axes) = ([self.0, other.0], [0, 1, 2, 3]);
-        Self(axes.map(|n| [own[n][0].min(other[n][0]), own[n][1].max(other[n][1])]))
-    }
-
-    pub fn times_ms(self) -> [i64; 2] {
-        self.0[0]
-    }
-
-    /// In the order of the columns, from `south` to `east_360`.
-    pub fn degrees(self) -> [f64; 6] {
-        std::array::from_fn(|n| self.0[1..].as_flattened()[n] as f64 / 1e7)
-    }
-}
-
 /// Writes one row in the format of binary COPY. A trajectory without records has none.
 pub fn pack(
     out: &mut Vec<u8>,
@@ -52,11 +26,11 @@ pub fn pack(
     trajectory: &Trajectory,
 ) -> Option<Extent> {
     let records = trajectory.records();
-    let extent = records.iter().map(Extent::of).reduce(Extent::union)?;
+    let extent = Extent::of(records)?;
     out.put_i16(COLUMN_COUNT);
     field(out, |out| out.put_i64(dataset_id));
     field(out, |out| out.put_slice(trajectory.id().as_bytes()));
-    for number in [version].into_iter().chain(extent.times_ms()) {
+    for number in [version].into_iter().chain(extent.times_ms) {
         field(out, |out| out.put_i64(number));
     }
     for degrees in extent.degrees() {

@@ -3,7 +3,8 @@
 use futures_util::TryStreamExt;
 use sqlx::{PgConnection, Row};
 
-use super::segment::{self, Extent};
+use super::segment;
+use crate::formats::Extent;
 use crate::trajectory::{Position, Record, Time};
 
 #[derive(Debug, Clone, Copy, Default, serde::Serialize, sqlx::FromRow)]
@@ -81,7 +82,7 @@ pub async fn grow(
     .bind(dataset_id)
     .bind(added.trajectories)
     .bind(added.records)
-    .bind(extent.times_ms())
+    .bind(extent.times_ms)
     .bind(extent.degrees())
     .execute(connection)
     .await?;
