@@ -1,76 +1,41 @@
 """Each limit on files in the manual, just past its value."""
 
-import gzip
-import io
-import json
-import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 
-from harness import city
-from harness.case import Case, note
+from harness import city, files
+from harness.case import Case, note, slow
+from harness.client import Answer
+from harness.files import HEADER, MIB, TABLE
 
-MIB = 1 << 20
 MOST_MEMORY_MIB = 1024
 IMPORT = "POST /v1/datasets/files/imports"
-HEADER, ROW = b"id,time,lon,lat", b"a,1700000000,10,50"
-TABLE = HEADER + b"\n" + ROW + b"\n"
-
-
-def archive(members: int) -> bytes:
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as zipped:
-        for number in range(members):
-            zipped.writestr(f"{number}.csv", TABLE)
-    return file.getvalue()
-
-
-def wrapped(depth: int) -> bytes:
-    return gzip.compress(wrapped(depth - 1)) if depth else TABLE
-
-
-def expanding(mib: int) -> bytes:
-    """Members of a gzip may be concatenated, which saves compressing it all."""
-    row = ROW + b"," + b"x" * (MIB - len(ROW) - 2) + b"\n"
-    return gzip.compress(HEADER + b",note\n") + gzip.compress(row) * mib
-
-
-def wide(columns: int) -> bytes:
-    extra = range(columns - 4)
-    return HEADER + b"".join(b",c%d" % n for n in extra) + b"\n" + ROW + b",0" * len(extra)
-
-
-def long_line(size: int) -> bytes:
-    return HEADER + b",note\n" + (ROW + b",").ljust(size, b"x") + b"\n"
-
-
-def long_item(size: int) -> bytes:
-    item = json.dumps({"id": "a", "time": city.START_S, "lon": 10, "lat": 50, "note": ""}).encode()
-    return b"[" + item[:-2].ljust(size - 2, b"x") + b'"}]'
-
-
-def nested_json(depth: int) -> bytes:
-    fields = b'{"id":"a","time":1700000000,"lon":10,"lat":50,"deep":'
-    return fields + b'{"a":' * (depth - 1) + b"1" + b"}" * depth
-
-
-def nested_xml(depth: int) -> bytes:
-    point = b'<trkpt lon="10" lat="50"><time>2024-01-01T00:00:00Z</time></trkpt>'
-    track = b"<trk><name>a</name><trkseg>" + point + b"</trkseg></trk>"
-    return b"<gpx>" + track + b"<x>" * (depth - 1) + b"</x>" * (depth - 1) + b"</gpx>"
-
 
 # The limit as the refusal words it, a size that is read, a size that is not, and the file.
-LIMITS: dict[str, tuple[str, int, int, Callable[[int], bytes]]] = {
-    "expanded size": ("256 MiB", 255, 256, expanding),
-    "members": ("200000", 1000, 200_001, archive),
-    "archives within archives": ("4", 4, 5, wrapped),
-    "line": ("32 MiB", 31 * MIB, 33 * MIB, long_line),
-    "JSON item": ("32 MiB", 31 * MIB, 33 * MIB, long_item),
-    "JSON nesting": ("64", 64, 65, nested_json),
-    "XML nesting": ("64", 64, 65, nested_xml),
+Limit = tuple[str, int, int, Callable[[int], bytes]]
+LIMITS: dict[str, Limit] = {
+    "expanded size": ("256 MiB", 255, 256, files.expanding),
+    "expansion": ("MiB", 199, 201, files.expanding_by),
+    "members": ("200000", 1000, 200_001, files.archive),
+    "archives within archives": ("4", 4, 5, files.wrapped),
+    "line": ("32 MiB", 31 * MIB, 33 * MIB, files.long_line),
+    "JSON item": ("32 MiB", 31 * MIB, 33 * MIB, files.long_item),
+    "KML placemark": ("32 MiB", 31 * MIB, 33 * MIB, files.long_placemark),
+    "JSON nesting": ("64", 64, 65, files.nested_json),
+    "XML nesting": ("64", 64, 65, files.nested_xml),
+    "Parquet nesting": ("64", 64, 65, files.nested_parquet),
+    "Parquet columns": ("1000", 1000, 1001, files.wide_parquet),
     # Delimited text is let through with one cell more.
-    "columns": ("1000", 1000, 1002, wide),
+    "columns": ("1000", 1000, 1002, files.wide),
 }
+# What these allow is held in memory whole. A record of this id counts as 32 bytes.
+LARGE_LIMITS: dict[str, Limit] = {
+    "workbook part": ("1024 MiB", 1023, 1024, files.large_sheet),
+    "row group": ("1024 MiB", 1023, 1024, files.large_row_group),
+    "records of an id": ("512 MiB", 16 * MIB, 16 * MIB + 1, files.one_id),
+    "attributes of an id": ("2 GiB", 89_000, 90_000, files.one_wide_id),
+}
+MOST_LARGE_MEMORY_MIB = 3072
 
 
 class FileLimits(Case):
@@ -105,4 +70,42 @@ class FileLimits(Case):
             refusal.expect(413, "too_large", "5000000")
 
         note(f"peak memory: {server.peak_memory_mib()} MiB")
+        assert server.peak_memory_mib() < MOST_MEMORY_MIB
+
+    def test_large_parts(self) -> None:
+        postgres = self.postgres()
+        for name, (limit, within, past, file) in LARGE_LIMITS.items():
+            with self.subTest(name):
+                server = self.server(postgres, "api")
+                server.api.ok("PUT /v1/datasets/files")
+                server.api.ask(IMPORT, file(past)).expect(413, "too_large", limit)
+                refusing_mib = server.peak_memory_mib()
+                assert server.api.ok(f"{IMPORT}?attributes=", file(within))["records"]["stored"]
+                peak_mib = server.peak_memory_mib()
+                note(f"{name}: peak memory {refusing_mib} MiB to refuse, {peak_mib} MiB to store")
+                assert refusing_mib < MOST_MEMORY_MIB and peak_mib < MOST_LARGE_MEMORY_MIB
+                server.api.ok("DELETE /v1/datasets/files")
+                server.stop()
+
+    @slow
+    def test_the_most_that_any_file_expands_to(self) -> None:
+        server = self.server(self.postgres())
+        api = replace(server.api, patience_s=600)
+        api.ok("PUT /v1/datasets/files")
+        # This file is large enough for 200 times its size to be more.
+        refusal = api.ask(f"{IMPORT}?attributes=", files.expanding(64 << 10, plain_mib=330))
+        refusal.expect(413, "too_large", "65536 MiB")
+        note(f"peak memory: {server.peak_memory_mib()} MiB")
+        assert server.peak_memory_mib() < MOST_MEMORY_MIB
+
+    @slow
+    def test_a_file_of_unannounced_length(self) -> None:
+        server = self.server(self.postgres())
+        server.api.ok("PUT /v1/datasets/files")
+        connection = server.api.send(IMPORT, b"", {"Transfer-Encoding": "chunked"})
+        chunk = b"%x\r\n%b\r\n" % (MIB, b"x" * MIB)
+        for _ in range(16 << 10):
+            connection.send(chunk)
+        connection.send(b"1\r\nx\r\n0\r\n\r\n")
+        Answer.read(connection).expect(413, "too_large", "16384 MiB")
         assert server.peak_memory_mib() < MOST_MEMORY_MIB

@@ -1,6 +1,7 @@
 """The base of every test: it owns the processes, and checks that none outlives it."""
 
 import itertools
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 from harness.postgres import Postgres
 from harness.server import Server
 from harness.waiting import wait_for
+
+slow = unittest.skipUnless(os.environ.get("SLOW"), "takes minutes or gigabytes; set SLOW=1")
 
 
 def processes_in(folder: Path) -> list[str]:

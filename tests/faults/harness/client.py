@@ -48,6 +48,7 @@ class Answer:
 class Client:
     port: int
     key: str = ADMIN_KEY
+    patience_s: float = PATIENCE_S
 
     def send(
         self, request: str, body: object = None, headers: Mapping[str, str] | None = None
@@ -55,7 +56,7 @@ class Client:
         """Sends a request such as `GET /v1/me`. A body that is not bytes goes as JSON."""
         method, path = request.split()
         payload = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=self.patience_s)
         all_headers = {"Authorization": f"Bearer {self.key}", **(headers or {})}
         connection.request(method, path, payload, all_headers)
         return connection
