@@ -49,6 +49,19 @@ class Overload(Case):
         api.ok(f"POST /v1/jobs/{jobs[0]['id']}/cancel")
         api.ok("PUT /v1/models/last", city.TRAINING)
 
+    def test_site_tables_and_imports_share_a_bounded_queue(self) -> None:
+        api = self.server(self.postgres(), "api").api
+        api.ok("PUT /v1/datasets/busy")
+        importing, file = "POST /v1/datasets/busy/imports?dry_run=true", city.csv(["a"], 1)
+        sent = []
+        while (answer := api.ask(importing, file)).status == 200 and len(sent) < 100:
+            sent.append(api.send("PUT /v1/datasets/busy/sites", b"id", {"Content-Length": "100"}))
+        answer.expect(503, "overloaded", "too many files")
+        assert len(sent) >= 64
+        for connection in sent:
+            connection.close()
+        wait_for("the queue to empty", lambda: api.ask(importing, file).status == 200)
+
     def test_waiting_writers_do_not_hold_up_a_match(self) -> None:
         postgres = self.postgres()
         city.build(self.server(postgres).api, people=40)
