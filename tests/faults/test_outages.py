@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness import city
@@ -21,9 +21,17 @@ FILE = city.csv(city.ids("extra", 500), 400)
 @contextmanager
 def filled(disk: Path, free_bytes: int = 1 << 20) -> Iterator[None]:
     """By default, leaves less than `FILE` needs."""
-    ballast, space = disk / "ballast", os.statvfs(disk)
-    with ballast.open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, space.f_bavail * space.f_frsize - free_bytes)
+    ballast = disk / "ballast"
+
+    def fill() -> bool:
+        space = os.statvfs(disk)
+        # Postgres may take some of the room in between.
+        with ballast.open("wb") as file, suppress(OSError):
+            os.posix_fallocate(file.fileno(), 0, space.f_bavail * space.f_frsize - free_bytes)
+            return True
+        return False
+
+    wait_for("the disk to fill", fill)
     try:
         yield
     finally:

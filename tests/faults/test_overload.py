@@ -3,6 +3,7 @@
 import gzip
 import time
 from collections import Counter
+from http.client import HTTPConnection
 
 from harness import city
 from harness.case import Case, note
@@ -53,7 +54,7 @@ class Overload(Case):
         api = self.server(self.postgres(), "api").api
         api.ok("PUT /v1/datasets/busy")
         importing, file = "POST /v1/datasets/busy/imports?dry_run=true", city.csv(["a"], 1)
-        sent = []
+        sent: list[HTTPConnection] = []
         while (answer := api.ask(importing, file)).status == 200 and len(sent) < 100:
             sent.append(api.send("PUT /v1/datasets/busy/sites", b"id", {"Content-Length": "100"}))
         answer.expect(503, "overloaded", "too many files")
@@ -128,6 +129,6 @@ class Overload(Case):
         server = self.server(self.postgres())
         server.api.ok("PUT /v1/datasets/large")
         header, rows = city.csv(city.ids("a", 100), 200).split(b"\n", 1)
-        file = gzip.compress(header + b"\n") + gzip.compress(rows + b"\n") * 200
+        file = gzip.compress(header + b"\n") + gzip.compress(rows + b"\n") * 800
         self.assert_leaving_stops(server, "POST /v1/datasets/large/imports", file)
         assert len(server.api.items("/v1/datasets/large/imports")) == 1
