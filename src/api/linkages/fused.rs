@@ -88,7 +88,8 @@ async fn list_fused(
     permit.require(Scope::ReadTrajectories)?;
     let format = preferred(&headers, &FORMATS)?;
     let linkage = find(&state, &permit, &name).await?;
-    let owners = Owners::read(&state, &linkage, linked_only).await?;
+    let owners =
+        Owners::read(&state, &linkage, linked_only, format.is_none().then_some(&query)).await?;
     let Some(format) = format else {
         return Ok(Json(page(owners, &permit, &query).await?).into_response());
     };
@@ -108,13 +109,9 @@ async fn page(
     permit: &Permit<scope::Link>,
     query: &PageQuery,
 ) -> ApiResult<Page<FusedTrajectory>> {
-    let after: usize = owners.served.after(query)?.unwrap_or(0);
-    let rows = std::mem::take(&mut owners.all)
-        .into_iter()
-        .skip(after)
-        .take(query.rows_to_read()? as usize);
+    let rows = std::mem::take(&mut owners.all);
     let Page { items, next_cursor } =
-        owners.served.page(query, rows.collect(), |owner| owner.number);
+        owners.served.page(query, rows, |owner| (owner.number, owner.place));
     let records: usize = items.iter().map(|owner| owners.fusion().record_count(&owner.group)).sum();
     if records > MAX_PAGE_RECORDS {
         return Err(Code::TooCostly.because(format!(
@@ -165,7 +162,7 @@ async fn save_fused(
         return Err(Code::Conflict.because(detail));
     }
 
-    let owners = Owners::read(&state, &linkage, linked_only).await?;
+    let owners = Owners::read(&state, &linkage, linked_only, None).await?;
     let ids: Vec<String> = owners.all.iter().map(Owner::id).collect();
     for (side, origin) in linkage.dataset_ids().into_iter().enumerate() {
         let held = ids.iter().zip(&owners.all);

@@ -111,6 +111,18 @@ pub async fn pairs(
     .await
 }
 
+/// The links that lead from the next `sources` linked source trajectories, each as its source
+/// place and two ids, in that order.
+pub async fn connected_links(
+    db: impl PgExecutor<'_>,
+    run: &Run,
+    after_place: i64,
+    sources: i64,
+) -> sqlx::Result<Vec<(i64, String, String)>> {
+    let query = sqlx::query_as(include_str!("connected_links.sql"));
+    query.bind(run.id).bind(after_place).bind(sources).bind(PairStatus::LINKS).fetch_all(db).await
+}
+
 /// The source's and then the target's, each in id order. Without a limit, all of them.
 pub async fn unmatched(
     db: impl PgExecutor<'_>,

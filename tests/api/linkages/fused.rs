@@ -39,6 +39,24 @@ async fn fusing_keeps_every_record_on_the_target_clock_in_every_format() {
 }
 
 #[tokio::test]
+async fn pages_hold_the_owners_of_the_file_when_the_source_is_in_fragments() {
+    let (app, _) = with_airspace().await;
+    app.train("reversed", "adsb", "radar").await;
+    link(&app, json!({"model": "reversed"})).await;
+    let owners = paged(&app, "fused").await;
+    assert!(owners.iter().any(|owner| owner["source_ids"].as_array().unwrap().len() > 1));
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let members = owners.iter().flat_map(|owner| {
+        let ids = ["source_ids", "target_ids"].map(|side| owner[side].as_array().unwrap());
+        ids.into_iter().flatten().map(|member| (text(&owner["id"]), text(member)))
+    });
+    let rows = csv_rows(&app, "fused").await.into_iter();
+    let in_file: Pairs = rows.map(|row| (row[0].clone(), row[row.len() - 1].clone())).collect();
+    assert_eq!(members.clone().count(), in_file.len());
+    assert_eq!(members.collect::<Pairs>(), in_file);
+}
+
+#[tokio::test]
 async fn a_saved_fusion_links_to_a_third_source() {
     let (app, sky) = with_airspace().await;
     let linkage = link(&app, json!({})).await;
