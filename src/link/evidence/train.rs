@@ -2,6 +2,7 @@
 //! that it is sure of.
 
 use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -24,7 +25,9 @@ use crate::link::{Cancelled, Population, Progress, Track};
 /// Sampled queries are as many as keep one round to this many records swept, within limits.
 const SWEPT_RECORDS: usize = 2_000_000_000;
 const FEWEST_QUERIES: usize = 300;
-const MOST_QUERIES: usize = 3000;
+/// Short queries teach less and cost less, so more are taken until they hold this many records.
+const ENOUGH_RECORDS: usize = 180_000;
+const ENOUGH_QUERIES: RangeInclusive<usize> = 3000..=10_000;
 const CLOCK_PAIRS: usize = 2000;
 /// The mix is trusted for queries this many times longer than any that it was fitted on.
 const EXTRAPOLATION: usize = 4;
@@ -123,7 +126,11 @@ impl<'a> Training<'a> {
     }
 
     fn affordable_queries(&self) -> usize {
-        (SWEPT_RECORDS / self.target.record_count().max(1)).clamp(FEWEST_QUERIES, MOST_QUERIES)
+        let source = &self.samples[0];
+        let records: usize = source.points.iter().map(Vec::len).sum();
+        let enough = (ENOUGH_RECORDS * source.len() / records)
+            .clamp(*ENOUGH_QUERIES.start(), *ENOUGH_QUERIES.end());
+        (SWEPT_RECORDS / self.target.record_count().max(1)).clamp(FEWEST_QUERIES, enough)
     }
 
     /// A candidate that cannot beat the owner's absence teaches nothing.
@@ -136,7 +143,7 @@ impl<'a> Training<'a> {
     pub(super) fn in_passes<T, U>(
         &self,
         items: &[T],
-        span: std::ops::Range<f64>,
+        span: Range<f64>,
         pass: impl Fn(&[T]) -> Vec<U>,
     ) -> Result<Vec<U>, Cancelled> {
         let mut results = Vec::with_capacity(items.len());
@@ -187,7 +194,7 @@ impl<'a> Training<'a> {
     fn sure_pairs(
         &self,
         scorer: &Scorer,
-        span: std::ops::Range<f64>,
+        span: Range<f64>,
     ) -> Result<Vec<(Track<'a>, Track<'a>)>, Cancelled> {
         let calibration = Calibration::unfitted(scorer.regime, self.target.len());
         let sure_pair = |(&track, shortlist): (&Track<'a>, Vec<Scored<'a>>)| {
