@@ -1,9 +1,11 @@
-//! Scores single matches against the truth.
+//! Scores single matches against the truth, and against an exhaustive search.
 
 use std::fmt;
 
 use trajlink::api::matches::Matches;
-use trajlink::link::Verdict;
+use trajlink::link::{Index, Model, ModelSettings, Population, UNWATCHED, Verdict};
+
+use crate::pair::Pair;
 
 #[derive(Default)]
 pub struct Accuracy {
@@ -47,4 +49,16 @@ impl fmt::Display for Accuracy {
             self.surpluses.iter().map(|surplus| surplus.abs()).sum::<f64>() / self.forecasts,
         )
     }
+}
+
+/// The share of the served first candidates that also win when every candidate is scored in full.
+/// Training here gives the server's model, since it depends on the data alone.
+pub fn share_exact(pair: &Pair, firsts: &[Option<String>]) -> anyhow::Result<f64> {
+    let [source, target] =
+        [&pair.source, &pair.target].map(|side| Population::from(Index::from_iter(side)));
+    let model = Model::train(Some(&source), &target, &ModelSettings::default(), &[], UNWATCHED)?;
+    let exact = source.tracks().into_iter().zip(firsts).filter(|&(query, first)| {
+        model.exhaustive_winner(query, &target).map(|winner| winner.id()) == first.as_deref()
+    });
+    Ok(exact.count() as f64 / firsts.len() as f64)
 }

@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use trajlink::api::matches::Matches;
 
-use crate::accuracy::Accuracy;
+use crate::accuracy::{Accuracy, share_exact};
 use crate::pair::Pair;
 use crate::peers::{self, PairScan};
 use crate::server::Server;
@@ -20,6 +21,9 @@ pub struct Settings {
     pub queries: usize,
     #[arg(long, default_value = "evidence")]
     method: String,
+    /// How many of those are also matched by scoring every candidate in full.
+    #[arg(long, default_value_t = 0, conflicts_with = "method")]
+    exhaustive: usize,
     /// Skips the linkage, which matches every source id.
     #[arg(long)]
     no_linkage: bool,
@@ -86,14 +90,20 @@ impl Run<'_> {
     /// Returns the peer's time for one query.
     async fn matches(&mut self) -> Result<f64> {
         let queries = &self.pair.source[..self.settings.queries.min(self.pair.source.len())];
-        let (mut times, mut accuracy) = (Vec::new(), Accuracy::default());
+        let (mut times, mut firsts, mut accuracy) = (Vec::new(), Vec::new(), Accuracy::default());
         for query in queries {
             let request = json!({"ids": [query.id()], "method": self.settings.method});
             let (ms, answer) = timed(self.server.post("models/m/matches", request)).await?;
             times.push(ms);
-            accuracy.add(self.pair.owners(query.id()), &serde_json::from_slice(&answer)?);
+            let answer: Matches = serde_json::from_slice(&answer)?;
+            accuracy.add(self.pair.owners(query.id()), &answer);
+            firsts.push(answer.results[0].candidates.first().map(|first| first.id.clone()));
         }
         println!("{accuracy}");
+        firsts.truncate(self.settings.exhaustive);
+        if !firsts.is_empty() {
+            println!("as an exhaustive search: {:.3}", share_exact(&self.pair, &firsts)?);
+        }
 
         let ids: Vec<&str> = queries.iter().take(100).map(|query| query.id()).collect();
         let batch = json!({"ids": ids, "method": self.settings.method});

@@ -206,6 +206,12 @@ impl Model {
         self.evidence.contenders(queries, target)
     }
 
+    /// Who would rank first by `evidence` if every candidate were scored in full. It is slow, and
+    /// shows what the search misses.
+    pub fn exhaustive_winner<'a>(&self, query: Track, target: &'a Population) -> Option<Track<'a>> {
+        self.evidence.exhaustive_winner(query, target)
+    }
+
     /// Why `evidence` scores a query and any trajectory of the target as it does.
     ///
     /// # Errors

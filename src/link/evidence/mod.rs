@@ -92,6 +92,10 @@ impl Evidence {
         queries.par_iter().zip(shortlists).map(contenders).collect()
     }
 
+    pub fn exhaustive_winner<'a>(&self, query: Track, target: &'a Population) -> Option<Track<'a>> {
+        self.scorer.exhaustive_winner(query, target)
+    }
+
     fn verdict(&self, query: Track, shortlist: &[Scored], posterior: &Posterior) -> Verdict {
         let interleaves = |scored: &Scored| scored.features.mutual_count.iter().sum::<f32>() > 1.0;
         // The mix expects an owner's records to interleave, which says nothing of another month.

@@ -1,5 +1,7 @@
 //! Finds a query's best candidates in two passes: all of them quickly, then the promising in full.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 
 use super::regime::Regime;
@@ -66,6 +68,13 @@ impl Scorer {
         self.shortlists(&queries, target, depth)
     }
 
+    /// The plain reference for the two passes: every candidate is scored in full.
+    pub fn exhaustive_winner<'a>(&self, query: Track, target: &'a Population) -> Option<Track<'a>> {
+        let query = self.query(query);
+        let scored = target.tracks().into_par_iter().map(|track| self.score(&query, track));
+        scored.min_by(better_first).map(|best| best.track)
+    }
+
     /// For each query, the quick weight of each slot.
     fn first_pass(&self, queries: &[Query], target: &Population) -> Vec<Vec<i32>> {
         let screen =
@@ -113,19 +122,20 @@ impl Scorer {
             }
             reach *= 2;
         }
-        let order = |a: &Scored, b: &Scored| {
-            b.score.total_cmp(&a.score).then_with(|| a.track.id().cmp(b.track.id()))
-        };
         let first_count = depth.length.min(scored.len());
         let (first, later) = scored.split_at_mut(first_count);
         if LATE_PLACES < later.len() {
-            later.select_nth_unstable_by(LATE_PLACES, order);
+            later.select_nth_unstable_by(LATE_PLACES, better_first);
         }
         let mut shortlist = [first, &later[..LATE_PLACES.min(later.len())]].concat();
-        shortlist.sort_by(order);
+        shortlist.sort_by(better_first);
         shortlist.truncate(depth.length);
         shortlist
     }
+}
+
+fn better_first(a: &Scored, b: &Scored) -> Ordering {
+    b.score.total_cmp(&a.score).then_with(|| a.track.id().cmp(b.track.id()))
 }
 
 /// A pair takes about as long as reading 64 records, and then the candidate's.
@@ -157,15 +167,12 @@ mod tests {
             progress: UNWATCHED,
         };
         let scorer = training.run().unwrap().scorer;
-        let exhaustive = |&track: &Track| {
-            let query = scorer.query(track);
-            let scores = target.tracks().into_iter().map(|other| scorer.score(&query, other).score);
-            scores.fold(f64::MIN, f64::max)
-        };
-        let winners: Vec<f64> = queries.par_iter().map(exhaustive).collect();
+        let winners = Vec::from_iter(
+            queries.iter().map(|&q| scorer.exhaustive_winner(q, &target).unwrap().id()),
+        );
         let missed = |depth| {
             let found = scorer.shortlists_of(&queries, &target, depth);
-            found.iter().zip(&winners).filter(|&(found, &best)| found[0].score < best).count()
+            found.iter().zip(&winners).filter(|&(found, &best)| found[0].track.id() != best).count()
         };
         assert!(missed(Depth::listing(1)) <= queries.len() / 100);
         assert!(missed(Depth::above(f64::INFINITY)) > queries.len() / 100);
