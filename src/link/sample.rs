@@ -13,8 +13,7 @@ use crate::trajectory::Time;
 const MOST_RECORDS: usize = 1_500_000;
 /// Unless its trajectories are long: tables need many owners, as well as many records.
 const FEWEST_TRACKS: usize = 300;
-/// A trajectory this many times longer than nine in ten others would outvote them all, as one
-/// vehicle that reports every second does among fare cards.
+/// A trajectory is outsized with this many times the records that nine in ten keep to.
 const OUTSIZED: f32 = 20.0;
 /// Random pairs stand in for the paper's all pairs.
 const MOST_PAIRS: usize = 60_000;
@@ -28,6 +27,8 @@ pub(crate) fn seeded_rng() -> ChaCha8Rng {
 pub(crate) struct Sample<'a> {
     pub tracks: Vec<Track<'a>>,
     pub points: Vec<Vec<Point>>,
+    /// A trajectory with more records is outsized.
+    pub longest: usize,
 }
 
 impl<'a> Sample<'a> {
@@ -35,8 +36,8 @@ impl<'a> Sample<'a> {
     pub fn draw(mut tracks: Vec<Track<'a>>) -> Self {
         tracks.shuffle(&mut seeded_rng());
         let mut lengths: Vec<f32> = tracks.iter().map(|t| t.record_count() as f32).collect();
-        let longest = OUTSIZED * quantile(&mut lengths, 0.9).unwrap_or(0.0);
-        tracks.retain(|track| track.record_count() as f32 <= longest);
+        let longest = (OUTSIZED * quantile(&mut lengths, 0.9).unwrap_or(0.0)) as usize;
+        drop_outsized(&mut tracks, longest);
         let mut records = 0;
         let enough = tracks.iter().position(|track| {
             records += track.record_count();
@@ -44,7 +45,7 @@ impl<'a> Sample<'a> {
         });
         tracks.truncate(enough.unwrap_or(usize::MAX).max(FEWEST_TRACKS));
         let points = tracks.par_iter().map(|&track| points(track, 0)).collect();
-        Self { tracks, points }
+        Self { tracks, points, longest }
     }
 
     pub fn len(&self) -> usize {
@@ -83,6 +84,15 @@ impl<'a> Sample<'a> {
                 within
             })
             .collect()
+    }
+}
+
+/// A few outsized trajectories teach how evidence grows with length. But with a third of the records
+/// they outvote the rest, as a vehicle that reports every second does among fare cards.
+fn drop_outsized(tracks: &mut Vec<Track>, longest: usize) {
+    let counts = tracks.iter().map(|track| track.record_count());
+    if 3 * counts.clone().filter(|&count| count > longest).sum::<usize>() > counts.sum() {
+        tracks.retain(|track| track.record_count() <= longest);
     }
 }
 

@@ -9,12 +9,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::features::Features;
 use super::mix::ln_sum_exp;
 use super::regime::Regime;
-use super::scorer::Scored;
-use crate::link::Verdict;
+use super::scorer::{Scored, Scorer};
 use crate::link::ranking::MATCH_PROBABILITY;
+use crate::link::{Track, Verdict};
 
 /// Log odds up to this are taken as they are.
 const TRUSTED: f64 = 1.6;
@@ -57,7 +56,8 @@ pub(super) struct Scores {
 }
 
 impl Scores {
-    pub fn of(shortlist: &[Scored], mix: &Features) -> Self {
+    pub fn of(scorer: &Scorer, query: Track, shortlist: &[Scored]) -> Self {
+        let mix = scorer.mix_for(query.record_count());
         let place_share = shortlist.first().map_or(0.0, |best| {
             let places: f32 = best.features.weighted(mix).places.as_flattened().iter().sum();
             // A score near zero has no meaningful shares.

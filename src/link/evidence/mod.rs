@@ -114,8 +114,7 @@ impl Evidence {
     }
 
     fn posterior(&self, query: Track, shortlist: &[Scored]) -> Posterior {
-        let scores = Scores::of(shortlist, self.scorer.mix_for(query.record_count()));
-        let posterior = self.calibration.posterior(&scores);
+        let posterior = self.calibration.posterior(&Scores::of(&self.scorer, query, shortlist));
         // Nothing learned from longer trajectories can make one record better than a toss-up.
         if query.record_count() < FEWEST_RECORDS { posterior.at_most_even() } else { posterior }
     }

@@ -77,7 +77,7 @@ impl Scorer {
         }
     }
 
-    /// A fitted mix has terms for the number of records, which run wild far beyond those it saw.
+    /// A fitted mix has terms for the number of records, which run wild for an outsized query.
     pub fn mix_for(&self, record_count: usize) -> &Features {
         let is_outsized = self.longest_query.is_some_and(|longest| record_count > longest);
         if is_outsized { self.start_mix() } else { &self.mix }

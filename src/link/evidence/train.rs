@@ -29,8 +29,6 @@ const FEWEST_QUERIES: usize = 300;
 const ENOUGH_RECORDS: usize = 180_000;
 const ENOUGH_QUERIES: RangeInclusive<usize> = 3000..=10_000;
 const CLOCK_PAIRS: usize = 2000;
-/// The mix is trusted for queries this many times longer than any that it was fitted on.
-const EXTRAPOLATION: usize = 4;
 /// The probability from which a pair is learned from as if it were known.
 const SURE: f64 = 0.6;
 
@@ -103,14 +101,17 @@ impl<'a> Training<'a> {
             // The evidence for an episode is so strong that no label would ever be in doubt.
             if scorer.regime != Regime::Episodes {
                 scorer.mix = halves::fit_mix(self, &scorer, start + 0.15..start + 0.35)?;
-                let longest = self.queries().iter().map(|query| query.record_count()).max();
-                scorer.longest_query = longest.map(|records| records * EXTRAPOLATION);
+                scorer.longest_query = Some(self.samples[0].longest);
             }
         }
 
         let scores = self.in_passes(self.queries(), 0.9..1.0, |tracks| {
             let shortlists = scorer.shortlists_of(tracks, self.target, self.depth());
-            shortlists.iter().map(|shortlist| Scores::of(shortlist, &scorer.mix)).collect()
+            tracks
+                .iter()
+                .zip(shortlists)
+                .map(|(&query, list)| Scores::of(&scorer, query, &list))
+                .collect()
         })?;
         let calibration = Calibration::fit(&scores, scorer.regime, self.target.len());
         Ok(Evidence { scorer, calibration })
@@ -198,7 +199,7 @@ impl<'a> Training<'a> {
     ) -> Result<Vec<(Track<'a>, Track<'a>)>, Cancelled> {
         let calibration = Calibration::unfitted(scorer.regime, self.target.len());
         let sure_pair = |(&track, shortlist): (&Track<'a>, Vec<Scored<'a>>)| {
-            let scores = Scores::of(&shortlist, &scorer.mix);
+            let scores = Scores::of(scorer, track, &shortlist);
             let sure = *calibration.posterior(&scores).probabilities.first()? >= SURE;
             sure.then(|| (track, shortlist[0].track))
         };
