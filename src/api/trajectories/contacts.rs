@@ -9,7 +9,7 @@ use super::{check_limit, check_window};
 use crate::api::http::within;
 use crate::api::{ApiResult, AppState, Code, Json, Name, Path, Permit, scope};
 use crate::catalog;
-use crate::link::search::{Contact, ContactRule, contacts};
+use crate::link::search::{Contact, ContactRule, first_contacts};
 use crate::store::audit::Entry;
 use crate::store::datasets::DatasetVersion;
 use crate::trajectory::Time;
@@ -86,14 +86,14 @@ pub async fn list_contacts(
         .asked(&dataset, [&request.id]);
 
     let found = catalog::interactive(move |progress| {
-        population.find(&request.id).map(|subject| contacts(&population, subject, &rule, progress))
+        population
+            .find(&request.id)
+            .map(|subject| first_contacts(&population, subject, &rule, limit, progress))
     });
-    let Some(mut contacts) = found.await?.transpose()? else {
+    let Some((total, contacts)) = found.await?.transpose()? else {
         permit.audit(entry).await?;
         return Err(Code::NotFound.because("the dataset has no trajectory with this id"));
     };
-    let total = contacts.len();
-    contacts.truncate(limit);
     let ids: Vec<String> = contacts.iter().map(|contact| contact.id.clone()).collect();
     permit.audit(entry.detail("total", total).revealed(&dataset, &ids)).await?;
     Ok(Json(Contacts { dataset, total, ids, contacts }))

@@ -13,6 +13,7 @@ use crate::link::sample::seeded_rng;
 use crate::link::{Track, UNWATCHED};
 
 const TRIAL_QUERIES: usize = 32;
+const FEWEST_TRIALS: usize = 5;
 const TRIAL_TIME: Duration = Duration::from_millis(250);
 /// A task is long enough to make its setup negligible, and short enough to share out and redo.
 const TASK_CORE_S: f64 = 20.0;
@@ -52,9 +53,11 @@ impl Linker<'_> {
         let trials =
             index::sample(&mut seeded_rng(), queries.len(), TRIAL_QUERIES.min(queries.len()))
                 .into_iter();
-        let in_time = trials.take_while(|_| started.elapsed() < TRIAL_TIME);
+        let in_time = trials
+            .enumerate()
+            .take_while(|&(n, _)| n < FEWEST_TRIALS || started.elapsed() < TRIAL_TIME);
         // The median, so that neither a cold cache nor one huge trajectory stands for all.
-        let mut seconds: Vec<f64> = in_time.map(|query| self.time(query)).collect();
+        let mut seconds: Vec<f64> = in_time.map(|(_, query)| self.time(query)).collect();
         seconds.sort_unstable_by(f64::total_cmp);
         let core_s = seconds.get(seconds.len() / 2).unwrap_or(&0.0) * queries.len() as f64;
         Estimate {

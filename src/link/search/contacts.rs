@@ -114,16 +114,3 @@ pub fn first_contacts(
     keep_first(&mut contacts);
     Ok((total, contacts))
 }
-
-/// As [`first_contacts`], without a limit.
-///
-/// # Errors
-/// If `progress` cancels.
-pub fn contacts(
-    population: &Population,
-    subject: Track,
-    rule: &ContactRule,
-    progress: Progress,
-) -> Result<Vec<Contact>, Cancelled> {
-    first_contacts(population, subject, rule, usize::MAX, progress).map(|(_, all)| all)
-}

@@ -14,7 +14,7 @@ mod tests;
 mod timeline;
 
 pub use area::{Area, InvalidPolygon};
-pub use contacts::{Contact, ContactRule, Meeting, contacts, first_contacts};
+pub use contacts::{Contact, ContactRule, Meeting, first_contacts};
 pub use density::{DensityCell, DensityMap, density_map};
 pub use presence::{Condition, Presence, search};
 
