@@ -22,7 +22,7 @@ const BLOCK: usize = 512;
 const ROWS_PER_THREAD: usize = 60_000;
 /// So many queries take turns at each stretch of the timeline, which is then read from the cache.
 const QUERIES_TOGETHER: usize = 16;
-/// A candidate has at most two mutual segments in a slab, so a sum over this many cannot overflow.
+/// A candidate has at most one mutual segment in a slab, so a sum over this many cannot overflow.
 const SLABS_PER_SUM: usize = 32_000;
 
 /// Weights by cell. They are integers so that sums do not depend on order or vector width.
@@ -80,11 +80,10 @@ fn sweep_together<'a>(
         let rows = row_count(slabs);
         let mut sums = zeros();
         for slab in share(slabs, rows * thread / threads..rows * (thread + 1) / threads) {
-            let (points, sums) = (queries[slab.query], &mut sums[slab.query]);
-            let side = |n: usize| (points[n], &*weights(slab.query, n).0);
-            let before = side(slab.next_record.saturating_sub(1));
-            let after = side(slab.next_record.min(points.len() - 1));
-            dispatch!(level, _simd => add_slab(timeline, slab.rows, before, after, scale, sums));
+            let (point, table) =
+                (queries[slab.query][slab.record], weights(slab.query, slab.record));
+            let sums = &mut sums[slab.query];
+            dispatch!(level, _simd => add_slab(timeline, &slab, point, table, scale, sums));
         }
         sums
     };
@@ -105,18 +104,18 @@ pub(crate) fn add_sums(mut all: Vec<Vec<i32>>, more: Vec<Vec<i32>>) -> Vec<Vec<i
     all
 }
 
-/// Rows of the timeline that lie between two neighbouring records of a query.
+/// The rows on one side of a query's record, as far as the horizon or the query's next record.
 struct Slab {
     rows: Range<usize>,
     query: usize,
-    next_record: usize,
+    record: usize,
+    is_later: bool,
 }
 
 fn row_count(slabs: &[Slab]) -> usize {
     slabs.iter().map(|slab| slab.rows.len()).sum()
 }
 
-/// The rows within the horizon of a query record.
 fn push_slabs(
     slabs: &mut Vec<Slab>,
     query: usize,
@@ -124,22 +123,16 @@ fn push_slabs(
     timeline: &Timeline,
     horizon_s: u32,
 ) {
-    let mut done = 0;
-    let mut take = |from: u32, until: u32, next_record: usize| {
-        let rows = timeline.first_row_from(from, done)..timeline.first_row_from(until, done);
-        if !rows.is_empty() {
-            done = rows.end;
-            slabs.push(Slab { rows, query, next_record });
-        }
-    };
-    for (n, point) in points.iter().enumerate() {
-        take(point.second.saturating_sub(horizon_s), point.second, n);
-        let next = points.get(n + 1).map_or(u32::MAX, |next| next.second);
-        take(
-            point.second,
-            point.second.saturating_add(horizon_s).saturating_add(1).min(next),
-            n + 1,
-        );
+    let mut last_row = 0;
+    for (record, point) in points.iter().enumerate() {
+        let row = timeline.first_row_from(point.second, last_row);
+        let earliest = timeline.first_row_from(point.second.saturating_sub(horizon_s), last_row);
+        let next = points.get(record + 1).map_or(u32::MAX, |next| next.second);
+        let until = point.second.saturating_add(horizon_s).saturating_add(1).min(next);
+        let sides = [(earliest..row, false), (row..timeline.first_row_from(until, row), true)];
+        let sides = sides.into_iter().filter(|(rows, _)| !rows.is_empty());
+        slabs.extend(sides.map(|(rows, is_later)| Slab { rows, query, record, is_later }));
+        last_row = row;
     }
 }
 
@@ -158,41 +151,33 @@ fn share(slabs: &[Slab], wanted: Range<usize>) -> impl Iterator<Item = Slab> {
 #[inline(always)]
 fn add_slab(
     timeline: &Timeline,
-    rows: Range<usize>,
-    (before, weights_before): (Point, &[i16; CELLS]),
-    (after, weights_after): (Point, &[i16; CELLS]),
+    slab: &Slab,
+    query: Point,
+    weights: &Weights,
     scale: &impl Scale,
     sums: &mut [i32],
 ) {
     const EXACT: [f32; BLOCK] = [0.0; BLOCK];
-    let horizon_s = scale.horizon_s();
-    let (mut cells_before, mut cells_after) = ([NO_SEGMENT; BLOCK], [NO_SEGMENT; BLOCK]);
-    for start in rows.clone().step_by(BLOCK) {
-        let count = BLOCK.min(rows.end - start);
+    let is_later = slab.is_later;
+    let neighbours = if is_later { &timeline.previous_seconds } else { &timeline.next_seconds };
+    let mut cells = [NO_SEGMENT; BLOCK];
+    for start in slab.rows.clone().step_by(BLOCK) {
+        let count = BLOCK.min(slab.rows.end - start);
         let block = start..start + count;
-        let seconds = &timeline.seconds[block.clone()];
-        let previous = &timeline.previous_seconds[block.clone()];
-        let next = &timeline.next_seconds[block.clone()];
+        let (seconds, neighbours) = (&timeline.seconds[block.clone()], &neighbours[block.clone()]);
         let [x, y, z] = &timeline.axes;
         let (x, y, z) = (&x[block.clone()], &y[block.clone()], &z[block.clone()]);
         let radii = &timeline.radii_m.get(block.clone()).unwrap_or(&EXACT)[..count];
-        let (cells_before, cells_after) = (&mut cells_before[..count], &mut cells_after[..count]);
+        let cells = &mut cells[..count];
 
         for n in 0..count {
             let point = Point { second: seconds[n], at: [x[n], y[n], z[n]], radius_m: radii[n] };
-            let (first, second) = (before.segment_to(&point), after.segment_to(&point));
-            let follows = (previous[n] < before.second) & (before.second <= point.second);
-            let precedes = (point.second < after.second) & (after.second <= next[n]);
-            let (cell_before, cell_after) = (scale.cell(first) as u16, scale.cell(second) as u16);
-            cells_before[n] =
-                if follows & (first.gap_s <= horizon_s) { cell_before } else { NO_SEGMENT };
-            cells_after[n] =
-                if precedes & (second.gap_s <= horizon_s) { cell_after } else { NO_SEGMENT };
+            let cell = scale.cell(query.segment_to(&point)) as u16;
+            let is_adjacent = (neighbours[n] < query.second) == is_later;
+            cells[n] = if is_adjacent { cell } else { NO_SEGMENT };
         }
-        let cells = cells_before.iter().zip(cells_after.iter());
-        for (&place, (&before, &after)) in timeline.places[block].iter().zip(cells) {
-            sums[usize::from(place)] += i32::from(weights_before[usize::from(before) % CELLS])
-                + i32::from(weights_after[usize::from(after) % CELLS]);
+        for (&place, &cell) in timeline.places[block].iter().zip(cells.iter()) {
+            sums[usize::from(place)] += i32::from(weights.0[usize::from(cell) % CELLS]);
         }
     }
 }
