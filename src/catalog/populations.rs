@@ -73,8 +73,12 @@ impl Populations {
                 let held = slot.snapshot.as_ref().filter(|held| held.base_version < removed_at)?;
                 Some(Need::Rebuild { as_target: held.is_target() })
             });
-            if let Some(need) = need {
-                self.load(pool, id, need, ()).await?;
+            if let Some(need) = need
+                && let Err(error) = self.load(pool, id, need, ()).await
+            {
+                // Removed records may not stay for want of room, nor hold up the other datasets.
+                tracing::warn!(%error, dataset.id = id, "an index was dropped instead of rebuilt");
+                self.forget(id);
             }
         }
         Ok(())
@@ -100,7 +104,7 @@ impl Populations {
     async fn read(&self, pool: &PgPool, id: i64, need: Need) -> Result<Snapshot, LoadError> {
         let mut connection = begin_snapshot(pool).await?;
         let dataset = datasets::get(&mut *connection, id).await?;
-        self.make_room(&dataset);
+        self.make_room(&dataset, Index::BYTES_PER_RECORD);
         let (mut updated, mut as_target) = (None, false);
         match need {
             Need::Update(None) => {}
@@ -108,7 +112,7 @@ impl Populations {
                 updated = old.updated(&mut connection, &dataset, self.allowance_bytes()).await?;
                 if updated.is_none() {
                     // No later request can use it, and its successor needs the room.
-                    self.slots().entry(id).and_modify(|slot| slot.snapshot = None);
+                    self.forget(id);
                 }
             }
             Need::Rebuild { as_target: was_target } => as_target = was_target,
@@ -122,8 +126,8 @@ impl Populations {
             snapshot.prepare_as_target().await?;
         }
         self.publish(&snapshot);
-        // Another load may have taken the room meanwhile.
-        self.make_room(&dataset);
+        // Its columns are known only now, and another load may have taken the room meanwhile.
+        self.make_room(&dataset, snapshot.population.bytes_per_record());
         Ok(snapshot)
     }
 
@@ -144,6 +148,10 @@ impl Populations {
         (slot.snapshot.clone(), Arc::clone(&slot.loading))
     }
 
+    fn forget(&self, id: i64) {
+        self.slots().entry(id).and_modify(|slot| slot.snapshot = None);
+    }
+
     fn publish(&self, new: &Snapshot) {
         let age = |snapshot: &Snapshot| (snapshot.base_version, snapshot.dataset.version);
         self.slots().entry(new.dataset.id).and_modify(|slot| {
@@ -154,8 +162,8 @@ impl Populations {
     }
 
     /// Reserves memory for the dataset, and drops those used longest ago until all fit the budget.
-    fn make_room(&self, dataset: &Dataset) {
-        let needed_bytes = dataset.record_count as usize * Index::BYTES_PER_RECORD
+    fn make_room(&self, dataset: &Dataset, bytes_per_record: usize) {
+        let needed_bytes = dataset.record_count as usize * bytes_per_record
             + dataset.trajectory_count as usize * Index::BYTES_PER_SLOT;
         let mut slots = self.slots();
         let mut bytes = needed_bytes.min(self.allowance_bytes());

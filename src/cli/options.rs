@@ -2,13 +2,14 @@
 
 use std::io::IsTerminal;
 use std::net::SocketAddr;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use anyhow::Context;
 use axum::http::HeaderValue;
 use clap::{Parser, ValueEnum};
 use secrecy::SecretString;
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, Pid, Process, ProcessesToUpdate, RefreshKind, System};
 use tracing_subscriber::EnvFilter;
 
 use crate::api::AccessSettings;
@@ -59,7 +60,7 @@ pub struct ServeOptions {
     /// The memory for indexes; by default half of the machine's or container's. One dataset may
     /// take half of it, and keeps the rest on disk.
     #[arg(long, env = "TRAJLINK_MEMORY_BUDGET_MB", value_name = "MB")]
-    pub memory_budget_mb: Option<u32>,
+    pub memory_budget_mb: Option<NonZeroU32>,
 
     /// The folder of `postgres` and `initdb`, if they are not in a usual place.
     #[arg(long, env = "TRAJLINK_POSTGRES_BIN", value_name = "DIR")]
@@ -111,11 +112,14 @@ impl ServeOptions {
 
     pub(super) fn memory_budget_bytes(&self) -> anyhow::Result<usize> {
         if let Some(megabytes) = self.memory_budget_mb {
-            return Ok((megabytes as usize) << 20);
+            return Ok((megabytes.get() as usize) << 20);
         }
         let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-        let system = System::new_with_specifics(ram).context("give --memory-budget-mb")?;
-        let bytes = system.cgroup_limits().map_or(system.total_memory(), |own| own.total_memory);
+        let mut system = System::new_with_specifics(ram).context("give --memory-budget-mb")?;
+        let own = Pid::from_u32(std::process::id());
+        system.refresh_processes(ProcessesToUpdate::Some(&[own]), false);
+        let limits = system.process(own).and_then(Process::cgroup_limits);
+        let bytes = limits.map_or(system.total_memory(), |limits| limits.total_memory);
         Ok(bytes as usize / 2)
     }
 

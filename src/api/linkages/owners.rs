@@ -121,14 +121,15 @@ async fn next_linked(
     mut after: i64,
     count: i64,
 ) -> sqlx::Result<Vec<(Place, Group)>> {
-    let mut groups = Vec::new();
+    let (mut groups, mut asked) = (Vec::new(), count);
     while (groups.len() as i64) < count {
-        let links = results::connected_links(&mut *connection, run, after, count).await?;
+        let links = results::connected_links(&mut *connection, run, after, asked).await?;
         let sources = links.chunk_by(|a, b| a.0 == b.0).map(|links| links[0].0);
-        let last_asked = sources.filter(|&place| place > after).nth(count as usize - 1);
+        let last_asked = sources.filter(|&place| place > after).nth(asked as usize - 1);
         groups.extend(grouped(links, after));
         let Some(last_asked) = last_asked else { break };
-        after = last_asked;
+        // Doubling gets past a group of many fragments, which each round reads whole.
+        (after, asked) = (last_asked, asked * 2);
     }
     Ok(groups)
 }

@@ -86,7 +86,7 @@ impl Split {
         tracks.shuffle(&mut rng);
         tracks.truncate(self.trajectories.map_or(usize::MAX, |count| count as usize));
 
-        let mut sides = [Vec::new(), Vec::new()];
+        let mut drawn = Vec::new();
         let mut answers = KnownAnswers::default();
         for (done, track) in tracks.iter().enumerate() {
             progress(done as f64 / tracks.len() as f64)?;
@@ -99,14 +99,17 @@ impl Split {
                     places[side].push(n);
                 }
             }
-            let whole = track.to_trajectory();
-            sides.iter_mut().zip(&places).for_each(|(side, at)| side.push(records_at(&whole, at)));
             if !places[0].is_empty() {
                 let partner = (!places[1].is_empty()).then(|| track.id().to_owned());
                 answers.insert(track.id().to_owned(), partner.into_iter().collect());
             }
+            drawn.push((track, places));
         }
-        let [source, target] = sides.map(|side| Index::from_iter(side).into());
+        let [source, target] = [0, 1].map(|side| {
+            let halves =
+                drawn.iter().map(|(track, at)| records_at(&track.to_trajectory(), &at[side]));
+            Index::from_iter(halves).into()
+        });
         Ok(Halves { source, target, answers })
     }
 }

@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
+use serde::{Deserialize, Deserializer};
 
 use super::density::LEVELS;
 use super::features::{FEATURES, Features};
@@ -55,6 +56,11 @@ pub(super) fn fit(examples: &[Example], absent_score: f64, start: &Features) -> 
         }
     }
     never_rewarding_distance(features(&mix))
+}
+
+/// Reads a stored mix, and holds it to the same rule as a fitted one.
+pub(super) fn checked<'de, D: Deserializer<'de>>(stored: D) -> Result<Features, D::Error> {
+    Features::deserialize(stored).map(never_rewarding_distance)
 }
 
 /// A candidate who stays out of a circle has negative evidence at every openness, and the most at

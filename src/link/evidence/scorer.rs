@@ -34,6 +34,7 @@ pub(super) struct Scorer {
     pub crowding: Crowding,
     pub tables: JourneyTables,
     pub attributes: Vec<Attribute>,
+    #[serde(deserialize_with = "super::mix::checked")]
     pub mix: Features,
     /// The most records of a query for which the fitted mix holds, if it was fitted.
     pub longest_query: Option<usize>,

@@ -45,16 +45,17 @@ impl IndexBuilder {
         if records.is_empty() {
             return Ok(());
         }
-        let first_row = self.times.len();
+        // Optional columns first, since they are padded to the rows so far.
+        let rows = &self.times;
+        extend_optional(&mut self.altitudes_m, rows, records.iter().map(|r| r.altitude_m()))?;
+        extend_optional(&mut self.accuracies_m, rows, records.iter().map(|r| r.accuracy_m()))?;
+        for (name, values) in trajectory.attributes() {
+            self.attributes.entry(name.clone()).or_default().extend(rows, values)?;
+        }
         self.ids.push(trajectory.id().into());
         self.times.held.extend(records.iter().map(|record| record.time));
         self.positions.held.extend(records.iter().map(|record| record.position));
         self.row_ends.push(self.times.len());
-        extend_optional(&mut self.altitudes_m, first_row, records.iter().map(|r| r.altitude_m()));
-        extend_optional(&mut self.accuracies_m, first_row, records.iter().map(|r| r.accuracy_m()));
-        for (name, values) in trajectory.attributes() {
-            self.attributes.entry(name.clone()).or_default().extend(first_row, values);
-        }
         // The other half is room for the columns to grow, and later for the shards.
         if self.held_bytes() > self.allowance_bytes / 2 { self.spill() } else { Ok(()) }
     }
@@ -62,11 +63,13 @@ impl IndexBuilder {
     /// # Errors
     /// If a temporary file cannot be written.
     pub fn finish(self) -> io::Result<Index> {
-        let rows = self.times.len();
+        let rows = &self.times;
         let ids_bytes: usize = self.ids.iter().map(|id| id.len() + Index::BYTES_PER_SLOT).sum();
         let mut storage = Storage::new(self.allowance_bytes.saturating_sub(ids_bytes));
         let mut optional = |mut column: ColumnWriter<f32>| {
-            column.pad(if column.len() > 0 { rows } else { 0 }, f32::NAN);
+            if column.len() > 0 {
+                column.pad_to(rows, f32::NAN)?;
+            }
             storage.keep(column)
         };
         let (altitudes_m, accuracies_m) =
@@ -118,9 +121,9 @@ impl<T: Borrow<Trajectory>> FromIterator<T> for Index {
 }
 
 impl AttributeWriter {
-    fn extend(&mut self, first_row: usize, values: &[String]) {
+    fn extend(&mut self, rows: &ColumnWriter<Time>, values: &[String]) -> io::Result<()> {
         let known = &mut self.codes_by_value;
-        self.codes.pad(first_row, 0);
+        self.codes.pad_to(rows, 0)?;
         self.codes.held.extend(values.iter().map(|value| match known.get(value.as_str()) {
             _ if value.is_empty() => 0,
             Some(&code) => code,
@@ -130,10 +133,15 @@ impl AttributeWriter {
                 code
             }
         }));
+        Ok(())
     }
 
-    fn finish(mut self, rows: usize, storage: &mut Storage) -> io::Result<AttributeColumn> {
-        self.codes.pad(rows, 0);
+    fn finish(
+        mut self,
+        rows: &ColumnWriter<Time>,
+        storage: &mut Storage,
+    ) -> io::Result<AttributeColumn> {
+        self.codes.pad_to(rows, 0)?;
         let mut values = vec![Box::default(); self.codes_by_value.len() + 1];
         self.codes_by_value.into_iter().for_each(|(value, code)| values[code as usize] = value);
         Ok(AttributeColumn { values, codes: storage.keep(self.codes)? })
@@ -142,11 +150,35 @@ impl AttributeWriter {
 
 fn extend_optional(
     column: &mut ColumnWriter<f32>,
-    first_row: usize,
+    rows: &ColumnWriter<Time>,
     values: impl Iterator<Item = Option<f32>> + Clone,
-) {
+) -> io::Result<()> {
     if values.clone().any(|value| value.is_some()) {
-        column.pad(first_row, f32::NAN);
+        column.pad_to(rows, f32::NAN)?;
         column.held.extend(values.map(|value| value.unwrap_or(f32::NAN)));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simulate::{AirspaceSettings, CitySettings, airspace, city};
+
+    #[test]
+    fn columns_that_only_some_have_come_back_whole_under_any_allowance() {
+        let town = city(&CitySettings { people: 30, ..CitySettings::default() });
+        let sky = airspace(&AirspaceSettings { flights: 5, ..AirspaceSettings::default() });
+        let (early_cards, late_cards) = town.source.split_at(10);
+        let trajectories =
+            [early_cards, &sky.target, &town.target, late_cards, &sky.source].concat();
+        for allowance_bytes in [0, 5000, 50_000, usize::MAX] {
+            let mut builder = IndexBuilder::within(allowance_bytes);
+            trajectories.iter().for_each(|trajectory| builder.push(trajectory).unwrap());
+            let index = builder.finish().unwrap();
+            assert_eq!(index.storage.uses_disk(), allowance_bytes < usize::MAX);
+            let read = (0..index.len()).map(|slot| index.track(slot).to_trajectory());
+            assert_eq!(Vec::from_iter(read), trajectories);
+        }
     }
 }

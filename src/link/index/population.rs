@@ -89,6 +89,15 @@ impl Population {
             .collect()
     }
 
+    /// The memory that a record takes in a target, with its optional columns.
+    pub fn bytes_per_record(&self) -> usize {
+        let Index { altitudes_m, accuracies_m, attributes, .. } = &*self.base;
+        // The timeline has the accuracy too.
+        let floats =
+            usize::from(!altitudes_m.is_empty()) + 2 * usize::from(!accuracies_m.is_empty());
+        Index::BYTES_PER_RECORD + floats * size_of::<f32>() + attributes.len() * size_of::<u32>()
+    }
+
     /// Whether part of it did not fit its allowance of memory.
     pub fn uses_disk(&self) -> bool {
         let shards = self.base.shards.get().into_iter().flatten();

@@ -45,9 +45,16 @@ impl<T: Pod> ColumnWriter<T> {
         self.spilled + self.held.len()
     }
 
-    /// Repeats `filler` until the column has `length` values.
-    pub fn pad(&mut self, length: usize, filler: T) {
-        self.held.resize(length - self.spilled, filler);
+    /// Repeats `filler` until this is as long as `other`, and as much of it is on disk.
+    pub fn pad_to<U: Pod>(&mut self, other: &ColumnWriter<U>, filler: T) -> io::Result<()> {
+        const VALUES_PER_WRITE: usize = 1 << 16;
+        while self.len() < other.spilled {
+            let missing = (other.spilled - self.len()).min(VALUES_PER_WRITE);
+            self.held.extend(std::iter::repeat_n(filler, missing));
+            self.spill()?;
+        }
+        self.held.resize(other.len() - self.spilled, filler);
+        Ok(())
     }
 
     /// Moves the values that are in memory to the end of the file.
