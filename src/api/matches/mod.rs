@@ -22,6 +22,9 @@ use query::Subject;
 /// More than this is work for a linkage.
 const MAX_QUERIES: usize = 1000;
 
+/// A long request is scored in turns of this many queries, so that others get in between.
+const QUERIES_PER_TURN: usize = 32;
+
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(match_trajectories))
@@ -98,10 +101,9 @@ async fn match_trajectories(
     let model = state.catalog.model(&trained).await?;
     let entry = query::entry(purpose, &model, &queries).detail("settings", &settings);
     let (mut waiting, mut results) = (subjects.into_iter(), Vec::new());
-    // One pass over the target a turn, so that other requests get in between.
+    let per_turn = QUERIES_PER_TURN.min(model.target.population.queries_per_pass());
     while waiting.len() > 0 {
-        let turn =
-            Vec::from_iter(waiting.by_ref().take(model.target.population.queries_per_pass()));
+        let turn = Vec::from_iter(waiting.by_ref().take(per_turn));
         let (model, settings) = (model.clone(), settings.clone());
         results.extend(catalog::interactive(move |_| rank(&model, &turn, &settings)).await??);
     }
@@ -118,14 +120,11 @@ fn rank(
 ) -> Result<Vec<Ranking>, MatchError> {
     let tracks: Vec<_> = subjects.iter().map(|subject| subject.track(loaded)).collect();
     let known: Vec<_> = tracks.iter().flatten().copied().collect();
-    let mut rankings =
-        loaded.model.rank_each(&known, &loaded.target.population, settings)?.into_iter();
-    let ranking = |track: &Option<_>| track.and_then(|_| rankings.next());
-    Ok(tracks
-        .iter()
-        .map(ranking)
-        .map(|r| r.unwrap_or(Ranking::empty(Verdict::UnknownId)))
-        .collect())
+    let mut rankings = loaded.model.rank_each(&known, &loaded.target.population, settings)?;
+    for (place, _) in tracks.iter().enumerate().filter(|(_, track)| track.is_none()) {
+        rankings.insert(place, Ranking::empty(Verdict::UnknownId));
+    }
+    Ok(rankings)
 }
 
 impl From<MatchError> for ApiError {

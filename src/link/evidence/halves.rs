@@ -34,7 +34,7 @@ impl<'a> Shortlist<'a> {
             let (ids, features) = scored.iter().map(|s| (s.track.id(), s.features)).unzip();
             Self { ids, features }
         };
-        // The first pass alone chooses them, so the choice does not depend on the mix being fitted.
+        // Searching deeper would double the time of training, and fits hardly a better mix.
         let depth = Depth::above(f64::INFINITY);
         scorer.shortlists(queries, training.target, depth).into_iter().map(shortlist).collect()
     }

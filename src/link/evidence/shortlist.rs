@@ -17,7 +17,7 @@ pub(super) const SHORTLIST: usize = 40;
 /// by this many natural logarithms. That finds 99% of the winners of an exhaustive search.
 const SAFE_LEAD: f64 = 4.0;
 /// It also stops after this share of the target's records, or this many if that is more, which
-/// keeps it from costing more than a few times the first pass.
+/// bounds the time of a query that nobody wins.
 const DEEPEST_SHARE: usize = 64;
 const DEEPEST_RECORDS: usize = 200_000;
 /// So many of the candidates found that way join the shortlist. All of them would fill it with

@@ -11,7 +11,7 @@ use crate::trajectory::Trajectory;
 
 /// Queries that share a pass: enough to keep every thread busy, and so few that their sums for
 /// every slot are a small part of the index's memory.
-const QUERIES_PER_THREAD: usize = 16;
+const QUERIES_PER_THREAD: usize = 64;
 const MOST_SUMS: usize = 32_000_000;
 
 /// The trajectories of one dataset version. Cloning is cheap.
