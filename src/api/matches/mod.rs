@@ -22,8 +22,11 @@ use query::Subject;
 /// More than this is work for a linkage.
 const MAX_QUERIES: usize = 1000;
 
-/// A long request is scored in turns of this many queries, so that others get in between.
-const QUERIES_PER_TURN: usize = 32;
+/// A long request is scored in turns, so that others get in between and a client that leaves stops
+/// the work. A query by another method than `evidence` can take seconds.
+fn queries_per_turn(method: Method) -> usize {
+    if method == Method::Evidence { 32 } else { 8 }
+}
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -101,7 +104,8 @@ async fn match_trajectories(
     let model = state.catalog.model(&trained).await?;
     let entry = query::entry(purpose, &model, &queries).detail("settings", &settings);
     let (mut waiting, mut results) = (subjects.into_iter(), Vec::new());
-    let per_turn = QUERIES_PER_TURN.min(model.target.population.queries_per_pass());
+    let per_turn =
+        queries_per_turn(settings.method).min(model.target.population.queries_per_pass());
     while waiting.len() > 0 {
         let turn = Vec::from_iter(waiting.by_ref().take(per_turn));
         let (model, settings) = (model.clone(), settings.clone());
