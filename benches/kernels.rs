@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use traj_dist_rs::distance::base::TrajectoryCalculator;
 use traj_dist_rs::distance::distance_type::DistanceType::Euclidean;
 use traj_dist_rs::distance::{self as peer};
-use trajlink::link::baselines::kernels::{Points, dtw, edr, hausdorff, lcss, p2t};
+use trajlink::methods::baselines::kernels::{Points, dtw, edr, hausdorff, lcss, p2t};
 
 const RUNS: usize = 15;
 const RADIUS: f64 = 2.0;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use trajlink::api::matches::Matches;
-use trajlink::link::{Index, Model, ModelSettings, Population, UNWATCHED, Verdict};
+use trajlink::index::{Index, Population, UNWATCHED};
+use trajlink::methods::{Model, ModelSettings, Verdict};
 
 use crate::pair::Pair;
 

@@ -6,8 +6,8 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{ApiResult, AppState, Json, Name, Path, Permit, Routes, scope};
+use crate::analysis::search::{DensityMap, density_map};
 use crate::catalog::{self, Snapshot};
-use crate::link::search::{DensityMap, density_map};
 use crate::store::datasets::DatasetVersion;
 
 pub(super) fn routes() -> Routes {

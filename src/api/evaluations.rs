@@ -13,9 +13,9 @@ use super::{
     ApiError, ApiResult, AppState, Code, Json, Name, Page, PageQuery, Path, Permit, Query, Routes,
     scope,
 };
+use crate::analysis::evaluation::{Plan, Side, Split};
 use crate::jobs::evaluation::Evaluate;
-use crate::link::evaluation::{Plan, Side, Split};
-use crate::link::{MatchSettings, Method};
+use crate::methods::{MatchSettings, Method};
 use crate::store::audit::Entry;
 use crate::store::evaluations::{self, Evaluation, Pair};
 use crate::store::keys::Scope;

@@ -3,8 +3,8 @@
 use utoipa_axum::routes;
 
 use super::{ApiResult, Json, Permit, Routes, scope};
+use crate::analysis::feasibility::{Feasibility, Usage};
 use crate::catalog;
-use crate::link::feasibility::{Feasibility, Usage};
 
 pub(super) fn routes() -> Routes {
     Routes::new().routes(routes!(assess_feasibility))

@@ -13,7 +13,7 @@ use super::{
     scope,
 };
 use crate::jobs::training::Training;
-use crate::link::ModelSettings;
+use crate::methods::ModelSettings;
 use crate::store::audit::Entry;
 use crate::store::keys::Scope;
 use crate::store::models::{self, Description, ModelVersion};

@@ -11,8 +11,8 @@ use super::{
     ApiError, ApiResult, AppState, Code, Json, Name, Page, PageQuery, Path, Permit, Query, Routes,
     scope,
 };
+use crate::analysis::risk::RiskSettings;
 use crate::jobs::risk_report::AssessRisk;
-use crate::link::risk::RiskSettings;
 use crate::store::audit::Entry;
 use crate::store::risk_reports::{self, RiskReport};
 use crate::{jobs, store};

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::ThreadPoolBuilder;
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::link::{Cancelled, Progress};
+use crate::index::{Cancelled, Progress};
 
 /// The most requests that may be scoring or waiting to.
 const INTERACTIVE_QUEUE: usize = 256;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use sqlx::PgPool;
 
 use super::{LoadError, Snapshot};
-use crate::link::Model;
+use crate::methods::Model;
 use crate::store::models::{self, ModelVersion};
 
 /// A model version, ready to answer. Cloning is cheap.

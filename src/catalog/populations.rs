@@ -9,7 +9,7 @@ use sqlx::PgPool;
 
 use super::LoadError;
 use super::snapshot::{self, Snapshot};
-use crate::link::Index;
+use crate::index::Index;
 use crate::store::begin_snapshot;
 use crate::store::datasets::{self, Dataset, DatasetVersion};
 

@@ -7,7 +7,7 @@ use sqlx::PgConnection;
 use tokio::sync::OnceCell;
 
 use super::LoadError;
-use crate::link::{Index, IndexBuilder, Population};
+use crate::index::{Index, IndexBuilder, Population};
 use crate::store::datasets::{Dataset, DatasetVersion};
 use crate::store::records::{self, Selection};
 

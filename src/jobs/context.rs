@@ -8,7 +8,7 @@ use sqlx::{PgConnection, PgPool, PgTransaction};
 
 use super::JobError;
 use crate::catalog::{self, Catalog};
-use crate::link::{Cancelled, Progress};
+use crate::index::{Cancelled, Progress};
 use crate::store::datasets::{self, Dataset};
 use crate::store::jobs::{self, JobState, Run};
 

@@ -1,7 +1,7 @@
 //! The ways in which a run can end without a result.
 
 use crate::catalog::LoadError;
-use crate::link::Cancelled;
+use crate::index::Cancelled;
 use crate::store::jobs::JobFailure;
 
 #[derive(Debug, thiserror::Error)]

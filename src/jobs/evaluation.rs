@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{JobContext, JobError, Registry, Task};
+use crate::analysis::evaluation::{EvaluationError, Plan, Side};
 use crate::catalog::LoadedModel;
-use crate::link::TrainError;
-use crate::link::evaluation::{EvaluationError, Plan, Side};
+use crate::methods::TrainError;
 use crate::store::{evaluations, models};
 
 pub(super) fn register(registry: Registry) -> Registry {

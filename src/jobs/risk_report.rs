@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{JobContext, JobError, Registry, Task};
+use crate::analysis::risk::RiskSettings;
 use crate::catalog::Snapshot;
-use crate::link::TrainError;
-use crate::link::risk::RiskSettings;
+use crate::methods::TrainError;
 use crate::store::{datasets, risk_reports};
 
 pub(super) fn register(registry: Registry) -> Registry {

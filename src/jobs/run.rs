@@ -10,7 +10,7 @@ use tracing::Instrument;
 use uuid::Uuid;
 
 use super::{JobContext, JobError, Task, Worker};
-use crate::link::Cancelled;
+use crate::index::Cancelled;
 use crate::store::is_transient;
 use crate::store::jobs::{self, JobFailure, JobState};
 

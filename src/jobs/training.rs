@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{JobContext, JobError, Registry, Task};
-use crate::link::{Model, ModelSettings, TrainError};
+use crate::methods::{Model, ModelSettings, TrainError};
 use crate::store::datasets;
 use crate::store::models::{self, Trained};
 

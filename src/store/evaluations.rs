@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::datasets::DatasetVersion;
 use super::models::{ModelVersion, TrainedModel};
-use crate::link::evaluation::{self, KnownAnswers, Plan};
+use crate::analysis::evaluation::{self, KnownAnswers, Plan};
 
 /// How well one version of a model does.
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]

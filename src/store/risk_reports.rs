@@ -7,7 +7,7 @@ use sqlx::{FromRow, PgExecutor};
 use utoipa::ToSchema;
 
 use super::datasets::DatasetVersion;
-use crate::link::risk::RiskFigures;
+use crate::analysis::risk::RiskFigures;
 
 /// How linkable one dataset is.
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]

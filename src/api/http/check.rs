@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::ApiResult;
-use crate::link::InvalidSetting;
+use crate::methods::InvalidSetting;
 
 /// 1 to 100 ASCII letters, digits, `.`, `_` and `-`, starting with a letter or a digit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -7,8 +7,9 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use crate::catalog::{Busy, LoadError};
+use crate::index::Cancelled;
 use crate::jobs::EnqueueError;
-use crate::link::{Cancelled, InvalidSetting};
+use crate::methods::InvalidSetting;
 use crate::store;
 
 pub type ApiResult<T> = Result<T, ApiError>;

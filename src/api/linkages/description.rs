@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use crate::link::linkage::{Estimate, LinkageReport, LinkageSettings};
+use crate::analysis::linkage::{Estimate, LinkageReport, LinkageSettings};
 use crate::store::jobs::{self, Job};
 use crate::store::linkages::Linkage;
 use crate::store::linkages::results::{self, PairCounts};

@@ -20,9 +20,9 @@ use super::{
     ApiError, ApiResult, AppState, Code, Json, Name, Page, PageQuery, Path, Permit, Query, Routes,
     scope,
 };
+use crate::analysis::linkage::LinkageSettings;
 use crate::jobs::linkage::LinkDatasets;
-use crate::link::MatchSettings;
-use crate::link::linkage::LinkageSettings;
+use crate::methods::MatchSettings;
 use crate::store::audit::Entry;
 use crate::store::linkages::{self, Linkage, runs};
 use crate::store::{datasets, jobs};

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 
 use super::served::Served;
+use crate::analysis::linkage::{Fusion, Group};
 use crate::api::{ApiResult, AppState, PageQuery};
 use crate::catalog::Snapshot;
-use crate::link::linkage::{Fusion, Group};
 use crate::store::audit::Entry;
 use crate::store::linkages::Linkage;
 use crate::store::linkages::results::{self, PairStatus, Side};

@@ -10,11 +10,11 @@ use utoipa_axum::routes;
 use super::find;
 use super::lists::list_pairs;
 use super::served::Served;
+use crate::analysis::linkage::Decision;
 use crate::api::http::within;
 use crate::api::{
     ApiResult, AppState, Code, Json, Name, Page, PageQuery, Path, Permit, Query, Routes, scope,
 };
-use crate::link::linkage::Decision;
 use crate::store::datasets;
 use crate::store::linkages::results::{self, LinkagePair, PairCounts, PairStatus};
 use crate::store::linkages::{self, decisions};

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::PgConnection;
 
+use crate::analysis::linkage::LinkageReport;
 use crate::api::{ApiResult, Code, Page, PageQuery};
-use crate::link::linkage::LinkageReport;
 use crate::store::audit::Entry;
 use crate::store::datasets::DatasetVersion;
 use crate::store::linkages::Linkage;

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::{MatchQuery, Versions, query};
 use crate::api::{ApiResult, AppState, Code, Json, Name, Path, Permit, scope};
 use crate::catalog;
-use crate::link::Explanation;
+use crate::methods::Explanation;
 use crate::store::keys::Scope;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

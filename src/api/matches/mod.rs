@@ -14,7 +14,7 @@ pub use query::MatchQuery;
 use super::http::within;
 use super::{ApiError, ApiResult, AppState, Code, Json, Name, Path, Permit, Routes, scope};
 use crate::catalog::{self, LoadedModel};
-use crate::link::{MatchError, MatchSettings, Method, Ranking, Verdict};
+use crate::methods::{MatchError, MatchSettings, Method, Ranking, Verdict};
 use crate::store::datasets::DatasetVersion;
 use crate::store::models::ModelVersion;
 use query::Subject;

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use crate::api::records::{Record, submitted_trajectory};
 use crate::api::{ApiResult, Code};
 use crate::catalog::LoadedModel;
-use crate::link::{Index, Track};
+use crate::index::{Index, Track};
 use crate::store::audit::Entry;
 use crate::store::models::TrainedModel;
 

@@ -6,10 +6,10 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 use super::{check_limit, check_window};
+use crate::analysis::search::{Contact, ContactRule, first_contacts};
 use crate::api::http::within;
 use crate::api::{ApiResult, AppState, Code, Json, Name, Path, Permit, scope};
 use crate::catalog;
-use crate::link::search::{Contact, ContactRule, first_contacts};
 use crate::store::audit::Entry;
 use crate::store::datasets::DatasetVersion;
 use crate::trajectory::Time;

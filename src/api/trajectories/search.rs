@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{check_limit, check_window};
+use crate::analysis::search::{self, Area, Condition, Presence};
 use crate::api::http::within;
 use crate::api::{ApiResult, AppState, Code, Json, Name, Path, Permit, scope};
 use crate::catalog;
-use crate::link::search::{self, Area, Condition, Presence};
 use crate::store::audit::Entry;
 use crate::store::datasets::DatasetVersion;
 use crate::store::sites;

@@ -15,7 +15,7 @@ use super::transfer::{existing_file, upload};
 use crate::api::Name;
 use crate::api::imports::conversions::Conversion;
 use crate::api::matches::{MatchQuery, Matches};
-use crate::link::{Ranking, Verdict};
+use crate::methods::{Ranking, Verdict};
 
 pub const EXAMPLES: &str = "Examples:
   trajlink match cards-to-phones 2565 3071 --purpose 'case 2027/014'

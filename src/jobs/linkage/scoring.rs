@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use sqlx::PgPool;
 
+use crate::analysis::linkage::{LinkageSettings, Linker};
 use crate::catalog::{self, Catalog, Snapshot};
+use crate::index::Cancelled;
 use crate::jobs::JobError;
-use crate::link::linkage::{LinkageSettings, Linker};
-use crate::link::{Cancelled, Model};
+use crate::methods::Model;
 use crate::store::linkages::runs::Run;
 use crate::store::linkages::tasks;
 use crate::store::models;

@@ -3,7 +3,7 @@
 use sqlx::{PgConnection, PgExecutor};
 
 use super::runs::Run;
-use crate::link::linkage::Decision;
+use crate::analysis::linkage::Decision;
 
 pub async fn all(db: impl PgExecutor<'_>, linkage_id: i64) -> sqlx::Result<Vec<Decision>> {
     let reading = sqlx::query_as(
@@ -63,7 +63,7 @@ pub async fn record(
 }
 
 /// Copies the linkage's decisions to the run's pairs, adding the pairs that it lacks with the
-/// claims of [`Span::claimed_by`](crate::link::linkage::Span::claimed_by). Hold the linkage's lock.
+/// claims of [`Span::claimed_by`](crate::analysis::linkage::Span::claimed_by). Hold the linkage's lock.
 pub async fn apply(connection: &mut PgConnection, run: &Run) -> sqlx::Result<()> {
     sqlx::query(
         "INSERT INTO linkage_pairs AS p (run_id, source_place, target_place, source_id, target_id,

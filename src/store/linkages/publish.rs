@@ -5,7 +5,7 @@ use sqlx::postgres::types::PgRange;
 
 use super::results::Side;
 use super::runs::{self, Run};
-use crate::link::linkage::{Linkage, Member, Pair, Span};
+use crate::analysis::linkage::{Linkage, Member, Pair, Span};
 use crate::store::column;
 
 const ROWS_A_STATEMENT: usize = 50_000;

@@ -6,7 +6,7 @@ use sqlx::{FromRow, PgExecutor};
 use utoipa::ToSchema;
 
 use super::runs::Run;
-use crate::link::linkage::Reason;
+use crate::analysis::linkage::Reason;
 
 /// Which of a linkage's two datasets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]

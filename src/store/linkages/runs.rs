@@ -5,7 +5,7 @@ use sqlx::types::Json;
 use sqlx::{FromRow, PgConnection, PgExecutor};
 use uuid::Uuid;
 
-use crate::link::linkage::{Estimate, LinkageReport, LinkageSettings};
+use crate::analysis::linkage::{Estimate, LinkageReport, LinkageSettings};
 use crate::store::models::{ModelVersion, TrainedModel};
 
 #[derive(Debug, Clone, FromRow)]

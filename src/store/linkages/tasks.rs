@@ -3,7 +3,7 @@
 use sqlx::{FromRow, PgExecutor};
 
 use super::runs::Run;
-use crate::link::linkage::{Part, ScoredPair};
+use crate::analysis::linkage::{Part, ScoredPair};
 
 #[derive(Debug, Clone, Copy, FromRow)]
 pub struct LinkageTask {

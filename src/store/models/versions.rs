@@ -7,7 +7,7 @@ use sqlx::{FromRow, PgConnection, PgExecutor};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::link::{ModelReport, ModelSettings};
+use crate::methods::{ModelReport, ModelSettings};
 use crate::store::jobs::Job;
 
 /// A model: the version that serves, or the latest if none is trained.

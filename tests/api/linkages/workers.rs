@@ -1,6 +1,6 @@
 //! Tasks shared among workers, and runs that do not finish.
 
-use trajlink::link::linkage::Estimate;
+use trajlink::analysis::linkage::Estimate;
 use trajlink::store::linkages::{self, runs, tasks};
 
 use super::*;
