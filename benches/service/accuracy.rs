@@ -22,7 +22,7 @@ pub struct Accuracy {
 
 impl Accuracy {
     pub fn add(&mut self, owners: &[String], answer: &Matches) {
-        let ranking = &answer.results[0];
+        let ranking = &answer.results[0].ranking;
         let place = ranking.candidates.iter().position(|candidate| owners.contains(&candidate.id));
         let (right, claimed) = (place == Some(0), ranking.verdict == Verdict::Match);
         self.partnered += f64::from(!owners.is_empty());

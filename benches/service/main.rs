@@ -5,6 +5,7 @@
 //! target) and `truth.csv` (a header, then a source id and a target id on each line).
 
 mod accuracy;
+mod folder;
 mod pair;
 mod peers;
 mod run;

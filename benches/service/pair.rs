@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use trajlink::formats::write::Format;
-use trajlink::formats::{self, Context, ImportOptions};
 use trajlink::simulate::SimulatedPair;
 use trajlink::trajectory::Trajectory;
+
+use crate::folder::read_folder;
 
 pub struct Pair {
     pub folder: PathBuf,
@@ -21,12 +22,9 @@ pub struct Pair {
 
 impl Pair {
     pub fn open(folder: &Path) -> Result<Self> {
+        let SimulatedPair { source, target, truth } = read_folder(folder)?;
         let mut owners: HashMap<String, Vec<String>> = HashMap::new();
-        for row in csv::Reader::from_path(folder.join("truth.csv"))?.deserialize() {
-            let (source_id, target_id) = row?;
-            owners.entry(source_id).or_default().push(target_id);
-        }
-        let (source, target) = (read(&folder.join("a.csv"))?, read(&folder.join("b.csv"))?);
+        truth.into_iter().for_each(|(a, b)| owners.entry(a).or_default().push(b));
         Ok(Self { folder: folder.to_owned(), source, target, owners })
     }
 
@@ -63,15 +61,4 @@ impl Pair {
     pub fn record_count(&self) -> usize {
         self.source.iter().chain(&self.target).map(|trajectory| trajectory.records().len()).sum()
     }
-}
-
-fn read(path: &Path) -> Result<Vec<Trajectory>> {
-    let import = formats::read(&File::open(path)?, &ImportOptions::default(), &Context::default())?;
-    let mut trajectories = Vec::new();
-    import.drain(|mut batch| {
-        trajectories.append(&mut batch);
-        anyhow::Ok(())
-    })?;
-    trajectories.sort_by(|a, b| a.id().cmp(b.id()));
-    Ok(trajectories)
 }

@@ -55,6 +55,7 @@ pub struct EvaluationRequest {
 /// Evaluate a model
 ///
 /// Starts a job that measures methods on known pairs, or on a split of one of the model's datasets.
+/// Only known pairs measure this model: a split trains its own, on data that is far kinder.
 /// The job's `resource` is the evaluation. The figures for a few known pairs say whether they
 /// match, so these also need the scope `match`, and count as lookups.
 #[utoipa::path(post, path = "/v1/models/{name}/evaluations", tag = "evaluations",

@@ -57,7 +57,10 @@ impl Catalog {
     /// Loads the newest model, so that the first match after a start need not.
     pub async fn warm(&self) -> Result<(), LoadError> {
         match crate::store::models::all_serving(&self.pool).await?.first() {
-            Some(newest) => self.model(newest).await.map(drop),
+            Some(newest) => match self.model(newest).await {
+                Ok(_) | Err(LoadError::OtherFormat) => Ok(()),
+                Err(error) => Err(error),
+            },
             None => Ok(()),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use sqlx::PgPool;
 
 use super::{LoadError, Snapshot};
-use crate::methods::Model;
+use crate::methods::{Model, StoredModelError};
 use crate::store::models::{self, ModelVersion};
 
 /// A model version, ready to answer. Cloning is cheap.
@@ -18,7 +18,7 @@ pub struct LoadedModel {
     pub target: Snapshot,
 }
 
-/// By row of `models`. A trained row never changes.
+/// By row of `models`. A row that is trained in this format never changes.
 #[derive(Default)]
 pub struct Models(Mutex<HashMap<i64, Arc<Model>>>);
 
@@ -29,7 +29,10 @@ impl Models {
         }
         let parameters = models::parameters(pool, id).await?;
         let model = super::blocking(move || Model::from_bytes(&parameters)).await;
-        let model = Arc::new(model.map_err(|error| sqlx::Error::Decode(error.into()))?);
+        let model = Arc::new(model.map_err(|error| match error {
+            StoredModelError::OtherFormat(_) => LoadError::OtherFormat,
+            StoredModelError::Damaged(error) => sqlx::Error::Decode(error.into()).into(),
+        })?);
         self.held().insert(id, Arc::clone(&model));
         Ok(model)
     }

@@ -13,8 +13,9 @@ use serde_json::json;
 use super::Server;
 use super::client::Connection;
 use crate::api::datasets::Dataset;
-use crate::api::matches::Matches;
+use crate::api::matches::{MatchResult, Matches};
 use crate::formats::write::Format;
+use crate::methods::percent;
 use crate::simulate::{AirspaceSettings, CitySettings, SimulatedPair, airspace, city};
 use crate::store::keys::{Grant, Scope};
 use crate::store::models::Description;
@@ -102,10 +103,10 @@ fn answers_beside_truth(ids: &[&str], matches: &Matches, pair: &SimulatedPair) -
         pair.truth.iter().map(|(card, phone)| (&**card, &**phone)).collect();
     let mut table = Table::new();
     table.set_header(["Card", "Verdict", "First candidate", "Second candidate", "True phone"]);
-    for (&card, ranking) in ids.iter().zip(&matches.results) {
+    for (&card, MatchResult { ranking, .. }) in ids.iter().zip(&matches.results) {
         let candidate = |rank: usize| {
             ranking.candidates.get(rank).map_or(String::new(), |candidate| {
-                format!("{} (p = {:.3})", candidate.id, candidate.probability.unwrap_or_default())
+                format!("{} ({})", candidate.id, percent(candidate.probability.unwrap_or_default()))
             })
         };
         let verdict = json!(ranking.verdict).as_str().unwrap_or_default().to_owned();

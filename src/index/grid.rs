@@ -10,6 +10,7 @@ const FINEST_M: f64 = 12.5;
 /// A cell's level, row and column in one number.
 pub(crate) type Cell = u64;
 
+#[inline(always)]
 pub(crate) fn side_m(level: usize) -> f64 {
     FINEST_M * f64::from(1 << level)
 }
@@ -19,25 +20,39 @@ pub(crate) fn cell(position: Position, level: usize) -> Cell {
     key(level, row, east(position, level, row).floor())
 }
 
-/// The four cells around a position, with the weights of a bilinear interpolation.
-pub(crate) fn cells_around(position: Position, level: usize) -> [(Cell, f32); 4] {
-    let split = |coordinate: f64| {
-        let lower = (coordinate - 0.5).floor();
-        let upper_weight = coordinate - 0.5 - lower;
-        [(lower, 1.0 - upper_weight), (lower + 1.0, upper_weight)]
-    };
-    let [[a, b], [c, d]] = split(north(position, level)).map(|(row, row_weight)| {
-        split(east(position, level, row))
-            .map(|(column, weight)| (key(level, row, column), (row_weight * weight) as f32))
-    });
-    [a, b, c, d]
+pub(crate) fn level(cell: Cell) -> usize {
+    (cell >> 46) as usize
 }
 
+/// The four cells around a position, with the weights of a bilinear interpolation.
+#[inline(always)]
+pub(crate) fn cells_around(position: Position, level: usize) -> [(Cell, f32); 4] {
+    let mut cells = [(0, 0.0); 4];
+    // Plain loops, so that a caller's vector instructions do the rounding.
+    for (n, (row, row_weight)) in either_side(north(position, level)).into_iter().enumerate() {
+        for (m, (column, weight)) in either_side(east(position, level, row)).into_iter().enumerate()
+        {
+            cells[2 * n + m] = (key(level, row, column), (row_weight * weight) as f32);
+        }
+    }
+    cells
+}
+
+/// The two rows or columns whose middles are nearest, each with its weight.
+#[inline(always)]
+fn either_side(coordinate: f64) -> [(f64, f64); 2] {
+    let lower = (coordinate - 0.5).floor();
+    let upper_weight = coordinate - 0.5 - lower;
+    [(lower, 1.0 - upper_weight), (lower + 1.0, upper_weight)]
+}
+
+#[inline(always)]
 fn north(position: Position, level: usize) -> f64 {
     position.lat().to_radians() * (EARTH_RADIUS_M / side_m(level))
 }
 
 /// Each row has its own scale, so cells keep their width at any latitude.
+#[inline(always)]
 fn east(position: Position, level: usize, row: f64) -> f64 {
     let cells_per_radian = EARTH_RADIUS_M / side_m(level);
     let squared = ((row + 0.5) / cells_per_radian).powi(2);
@@ -46,6 +61,7 @@ fn east(position: Position, level: usize, row: f64) -> f64 {
     position.lon().to_radians() * cells_per_radian * cosine
 }
 
+#[inline(always)]
 fn key(level: usize, row: f64, column: f64) -> Cell {
     const MASK: i64 = (1 << 23) - 1;
     ((level as i64) << 46 | (row as i64 & MASK) << 23 | column as i64 & MASK) as Cell

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Index, Shard, Track};
-use crate::trajectory::Trajectory;
+use super::{Index, Shard, Track, VISITOR_LEVELS, grid};
+use crate::trajectory::{Position, Trajectory};
 
 /// Queries that share a pass: enough to keep every thread busy, and so few that their sums for
 /// every slot are a small part of the index's memory.
@@ -118,6 +119,40 @@ impl Population {
         shards.into_iter().flat_map(|shards| shards.expect("no file is left to write")).collect()
     }
 
+    /// From the first record's second to the last's, as in a [`Point`](super::segments::Point).
+    pub(crate) fn period(&self) -> RangeInclusive<u32> {
+        let (mut start, mut end) = (u32::MAX, 0);
+        for (first_slot, Shard { timeline, .. }) in self.shards_with_slots() {
+            let rows = timeline.places.iter().zip(timeline.seconds.iter());
+            let shown =
+                rows.filter(|&(&place, _)| self.track(first_slot + usize::from(place)).is_some());
+            let mut seconds = shown.map(|(_, &second)| second);
+            for second in [seconds.next(), seconds.next_back()].into_iter().flatten() {
+                (start, end) = (start.min(second), end.max(second));
+            }
+        }
+        start..=end
+    }
+
+    /// Whether any record lies within some 25 km.
+    pub(crate) fn covers(&self, position: Position) -> bool {
+        let coarsest = VISITOR_LEVELS.len() - 1;
+        let cells = grid::cells_around(position, VISITOR_LEVELS[coarsest]);
+        self.shards_with_slots().any(|(first_slot, shard)| {
+            let mut visitors =
+                cells.iter().flat_map(|&(cell, _)| shard.visitors[coarsest].of(cell));
+            visitors.any(|visitor| self.track(first_slot + visitor.place()).is_some())
+        })
+    }
+
+    /// Each shard with the slot of its first trajectory.
+    fn shards_with_slots(&self) -> impl Iterator<Item = (usize, &Shard)> {
+        self.shards().into_iter().scan(0, |next_slot, shard| {
+            *next_slot += shard.len();
+            Some((*next_slot - shard.len(), shard))
+        })
+    }
+
     /// How many queries should share one pass over the shards.
     pub fn queries_per_pass(&self) -> usize {
         (MOST_SUMS / self.len().max(1)).clamp(1, QUERIES_PER_THREAD * rayon::current_num_threads())
@@ -151,17 +186,16 @@ impl Population {
         }
     }
 
-    /// The `count` trajectories with the highest values of `least` or more, best first and with
-    /// ties in id order.
-    pub(crate) fn best(&self, by_slot: &[i32], count: usize, least: i32) -> Vec<(Track<'_>, i32)> {
+    /// The `count` trajectories with the highest values, best first and with ties in id order.
+    pub(crate) fn best(&self, by_slot: &[i32], count: usize) -> Vec<Track<'_>> {
         const RUN: usize = 32;
         // The best of each run are different slots, so enough of them give a floor for the rest.
         let peaks: Vec<i32> =
             by_slot.chunks(RUN).map(|run| run.iter().fold(i32::MIN, |a, &b| a.max(b))).collect();
         let needed = count + self.hidden.len();
         let floor = match peaks.len().checked_sub(needed.max(1)) {
-            Some(rank) => least.max(*peaks.clone().select_nth_unstable(rank).1),
-            None => least,
+            Some(rank) => *peaks.clone().select_nth_unstable(rank).1,
+            None => i32::MIN,
         };
         let mut best: Vec<(Track, i32)> = (by_slot.chunks(RUN).enumerate())
             .filter(|&(run, _)| peaks[run] >= floor)
@@ -176,7 +210,7 @@ impl Population {
             best.truncate(count);
         }
         best.sort_unstable_by(order);
-        best
+        best.into_iter().map(|(track, _)| track).collect()
     }
 
     fn shows(&self, base_track: Track) -> bool {

@@ -27,8 +27,6 @@ pub(crate) fn seeded_rng() -> ChaCha8Rng {
 pub(crate) struct Sample<'a> {
     pub tracks: Vec<Track<'a>>,
     pub points: Vec<Vec<Point>>,
-    /// A trajectory with more records is outsized.
-    pub longest: usize,
 }
 
 impl<'a> Sample<'a> {
@@ -44,8 +42,8 @@ impl<'a> Sample<'a> {
             records > MOST_RECORDS
         });
         tracks.truncate(enough.unwrap_or(usize::MAX).max(FEWEST_TRACKS));
-        let points = tracks.par_iter().map(|&track| points(track, 0)).collect();
-        Self { tracks, points, longest }
+        let points = tracks.par_iter().map(|&track| points(track)).collect();
+        Self { tracks, points }
     }
 
     pub fn len(&self) -> usize {
@@ -61,6 +59,12 @@ impl<'a> Sample<'a> {
             self.points.retain(|_| points.next() == Some(&false));
         }
         unwanted.into_iter().filter(|&unwanted| unwanted).count()
+    }
+
+    /// The larger share of either's records that falls within the other's time span, once
+    /// `offset_s` is added to this one's.
+    pub fn shared_time(&self, other: &Self, offset_s: i32) -> f64 {
+        self.share_during(other, offset_s).max(other.share_during(self, -offset_s))
     }
 
     /// The share of the records that fall within the other's time span, once `offset_s` is added.

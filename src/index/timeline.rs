@@ -37,7 +37,7 @@ impl Timeline {
         storage: &mut Storage,
     ) -> io::Result<Self> {
         let rows_of = |(place, slot): (usize, usize)| {
-            let points = points(index.track(slot), 0);
+            let points = points(index.track(slot));
             (0..points.len()).map(move |n| Row {
                 point: points[n],
                 previous_second: n.checked_sub(1).map_or(0, |before| points[before].second),

@@ -10,8 +10,8 @@ use super::storage::{Column, Storage};
 use crate::index::grid::{self, Cell};
 use crate::trajectory::Position;
 
-/// Cells of 50 m, 400 m and 3.2 km.
-pub(crate) const VISITOR_LEVELS: [usize; 3] = [2, 5, 8];
+/// Cells of 50 m, 400 m, 3.2 km and 26 km.
+pub(crate) const VISITOR_LEVELS: [usize; 4] = [2, 5, 8, 11];
 /// Shares are kept as halvings, from all of a trajectory's records down to 1 in 32,768.
 pub(crate) const SHARE_STEPS: usize = 16;
 

@@ -34,7 +34,7 @@ impl From<LoadError> for JobError {
     fn from(error: LoadError) -> Self {
         match error {
             LoadError::Database(error) => error.into(),
-            LoadError::Disk(_) => Self::failed("unavailable", error),
+            LoadError::Disk(_) | LoadError::OtherFormat => Self::failed("unavailable", error),
         }
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use sqlx::PgPool;
 
-use super::Task;
 use super::retention::{self, Retention};
+use super::{Task, training};
 use crate::store::{audit, datasets, imports, queue, replays};
 
 /// How long an audit entry may wait before the chain protects it.
@@ -24,7 +24,7 @@ pub(super) async fn repeat(pool: &PgPool) {
     );
 }
 
-/// Queues retention where it is due, and deletes what has outlived its use.
+/// Queues retention and retraining where they are due, and deletes what has outlived its use.
 pub async fn tidy(pool: &PgPool) -> anyhow::Result<()> {
     imports::expire_rejected_rows(pool).await?;
     replays::expire(pool).await?;
@@ -33,7 +33,7 @@ pub async fn tidy(pool: &PgPool) -> anyhow::Result<()> {
         retention::enqueue(pool, &mut transaction, &dataset).await?;
         transaction.commit().await?;
     }
-    Ok(())
+    training::queue_outdated(pool).await
 }
 
 async fn every<F: Future<Output = anyhow::Result<()>>>(interval: Duration, chore: impl Fn() -> F) {

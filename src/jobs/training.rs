@@ -1,6 +1,7 @@
 //! Training a model.
 
 use serde::{Deserialize, Serialize};
+use sqlx::PgPool;
 
 use super::{JobContext, JobError, Registry, Task};
 use crate::methods::{Model, ModelSettings, TrainError};
@@ -17,6 +18,22 @@ pub struct Training {
     pub source_id: Option<i64>,
     pub target_id: i64,
     pub settings: ModelSettings,
+}
+
+/// Queues the training of each model that an earlier release stored, from its own settings and
+/// known pairs. It keeps its version.
+pub(super) async fn queue_outdated(pool: &PgPool) -> anyhow::Result<()> {
+    loop {
+        let mut transaction = pool.begin().await?;
+        let Some(model) = models::claim_outdated(&mut *transaction).await? else { return Ok(()) };
+        let (source_id, target_id) = (model.source_id, model.target_id);
+        let task = Training { model_id: model.id, source_id, target_id, settings: model.settings };
+        let datasets = Vec::from_iter(source_id.into_iter().chain([target_id]));
+        let resource = format!("/v1/models/{}", model.name);
+        let job = super::enqueue(pool, &mut transaction, task, &resource, &datasets).await?;
+        models::set_job(&mut *transaction, model.id, job.id).await?;
+        transaction.commit().await?;
+    }
 }
 
 impl Task for Training {
@@ -45,7 +62,7 @@ impl Task for Training {
         let mut transaction = context.publish().await?;
         let trained = Trained {
             parameters: &parameters,
-            report: model.report(),
+            report: &model.report(),
             source_version,
             target_version,
         };

@@ -1,9 +1,12 @@
 //! Finds what weakens a model, and says why.
 
 use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
 
-use super::report::{ModelReport, Overlap, Warning, WarningCode};
-use super::words::{count, duration};
+use super::evidence::Evidence;
+use super::report::{Overlap, Warning, WarningCode};
+use super::words::{count, distance, duration};
+use super::{ModelSettings, Offsets};
 use crate::index::grid;
 use crate::index::sample::{Sample, share};
 use crate::trajectory::Position;
@@ -16,14 +19,9 @@ const LEAST_OVERLAP: f64 = 0.01;
 const FEWEST_SEGMENTS: usize = 200;
 /// A smaller offset is ordinary latency.
 const NOTABLE_OFFSET_S: u32 = 60;
+/// A smaller one is as far as a till may be from its queue.
+const NOTABLE_OFFSET_M: f64 = 100.0;
 const MOSTLY_ABSENT: f64 = 0.97;
-
-pub(super) fn overlap([source, target]: &[Sample; 2], offset_s: i32) -> Overlap {
-    Overlap {
-        time_share: source.share_during(target, offset_s),
-        area_share: area_share(source, target, Some),
-    }
-}
 
 /// The share of the source's positions that, once `moved`, are near the target's.
 fn area_share(source: &Sample, target: &Sample, moved: fn(Position) -> Option<Position>) -> f64 {
@@ -42,57 +40,81 @@ fn area_share(source: &Sample, target: &Sample, moved: fn(Position) -> Option<Po
     share(positions(source).into_iter().map(|at| moved(at).is_some_and(is_near)))
 }
 
-/// What the warnings need beyond the report.
-pub(super) struct Findings<'a> {
-    pub samples: &'a [Sample<'a>; 2],
-    pub offset_was_found: bool,
+/// What training noticed about the datasets.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Findings {
+    /// `None` without a source.
+    pub overlap: Option<Overlap>,
+    pub area_fault: Option<AreaFault>,
+    /// Each side with too little to learn from, and its numbers of records and ids.
+    pub thin_sides: Vec<(String, usize, usize)>,
+    pub clock_was_set: bool,
+    pub map_was_set: bool,
     pub contradicting_ids: usize,
+    pub known_pairs: usize,
     pub unknown_pairs: usize,
 }
 
-impl Findings<'_> {
-    pub fn warnings(&self, report: &ModelReport) -> Vec<Warning> {
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum AreaFault {
+    Apart,
+    Swapped,
+}
+
+impl Findings {
+    pub fn of(
+        samples: &[Sample; 2],
+        has_source: bool,
+        settings: &ModelSettings,
+        clock_offset_s: i32,
+    ) -> Self {
+        let [source, target] = samples;
+        let overlap = has_source.then(|| Overlap {
+            time_share: source.share_during(target, clock_offset_s),
+            area_share: area_share(source, target, Some),
+        });
+        // A city's cards lie within a country's phones, whichever of the two is the source.
+        let meet = |moved| {
+            area_share(source, target, moved).max(area_share(target, source, moved))
+                >= LEAST_OVERLAP
+        };
+        let are_apart = overlap.is_some_and(|o| o.area_share < LEAST_OVERLAP) && !meet(Some);
+        let swapped = |at: Position| Position::new(at.lat(), at.lon()).ok();
+        let sides = ["source", "target"].into_iter().zip(samples).skip(usize::from(!has_source));
+        let sides =
+            sides.map(|(side, s)| (side.into(), s.points.iter().map(Vec::len).sum(), s.len()));
+        Self {
+            overlap,
+            area_fault: are_apart
+                .then(|| if meet(swapped) { AreaFault::Swapped } else { AreaFault::Apart }),
+            thin_sides: sides.filter(|(_, records, ids)| records - ids < FEWEST_SEGMENTS).collect(),
+            clock_was_set: settings.clock_offset_s.is_some(),
+            map_was_set: settings.position_offset_m.is_some(),
+            ..Self::default()
+        }
+    }
+
+    pub fn warnings(&self, evidence: &Evidence) -> Vec<Warning> {
         let mut warnings = Vec::new();
         let mut warn = |code, message: String| warnings.push(Warning { code, message });
-        if let Some(overlap) = report.overlap {
-            if let Some((code, message)) = self.area_fault(overlap) {
-                warn(code, message.to_owned());
-            } else if report.evidence.absent_share >= MOSTLY_ABSENT {
-                warn(WarningCode::FewPartners, "Hardly any source trajectory has a likely partner in the target. Check that the datasets cover the same people or vehicles.".into());
-            }
-            let [source, target] = self.samples;
-            let shared =
-                overlap.time_share.max(target.share_during(source, -report.clock_offset_s));
-            if shared < LEAST_OVERLAP {
-                warn(WarningCode::NoSharedTime, "The datasets do not overlap in time, so only the places that owners keep visiting can link them. If one has wrong dates, set clock_offset_s.".into());
-            }
+        match self.area_fault {
+            Some(AreaFault::Swapped) => warn(WarningCode::SwappedCoordinates, "The datasets share an area only if latitude and longitude are swapped in one of them. Import that one again with its columns stated.".into()),
+            Some(AreaFault::Apart) => warn(WarningCode::NoSharedArea, "The datasets share no area, so there is nothing to learn and no trajectory can be matched.".into()),
+            None if evidence.absent_share >= MOSTLY_ABSENT => warn(WarningCode::FewPartners, "Hardly any source trajectory has a likely partner in the target. Check that the datasets cover the same people or vehicles.".into()),
+            None => {}
         }
-        let offset_s = report.clock_offset_s.unsigned_abs();
-        if self.offset_was_found && offset_s >= NOTABLE_OFFSET_S {
-            let hint = if offset_s.is_multiple_of(900) {
-                " One dataset may have the wrong time zone."
-            } else {
-                ""
-            };
-            let apart = duration(offset_s.into());
+        if !evidence.shares_time {
+            warn(WarningCode::NoSharedTime, "The datasets do not overlap in time, so only the places that owners keep visiting can link them. If one has wrong dates, set clock_offset_s.".into());
+        }
+        self.warn_of_offsets(evidence, &mut warn);
+        for (side, records, ids) in &self.thin_sides {
+            let (records, ids) = (count(*records, "record", "records"), count(*ids, "id", "ids"));
             warn(
-                WarningCode::ClockOffset,
-                format!("The clocks look {apart} apart, and the model allows for that.{hint}"),
+                WarningCode::TooFewRecords,
+                format!(
+                    "The {side} has too few records to learn how its owners move ({records} of {ids}), so answers rest on general rules."
+                ),
             );
-        }
-        let sides = ["source", "target"].into_iter().zip(self.samples);
-        for (side, sample) in sides.skip(usize::from(report.overlap.is_none())) {
-            let records: usize = sample.points.iter().map(Vec::len).sum();
-            if records - sample.len() < FEWEST_SEGMENTS {
-                let (records, ids) =
-                    (count(records, "record", "records"), count(sample.len(), "id", "ids"));
-                warn(
-                    WarningCode::TooFewRecords,
-                    format!(
-                        "The {side} has too few records to learn how its owners move ({records} of {ids}), so answers rest on general rules."
-                    ),
-                );
-            }
         }
         if self.contradicting_ids > 0 {
             let ids = count(self.contradicting_ids, "id", "ids");
@@ -113,24 +135,44 @@ impl Findings<'_> {
         warnings
     }
 
-    fn area_fault(&self, overlap: Overlap) -> Option<(WarningCode, &'static str)> {
-        let [source, target] = self.samples;
-        let either_way =
-            |moved| area_share(source, target, moved).max(area_share(target, source, moved));
-        // A city's cards lie within a country's phones, whichever of the two is the source.
-        if overlap.area_share >= LEAST_OVERLAP || either_way(Some) >= LEAST_OVERLAP {
-            return None;
+    fn warn_of_offsets(&self, evidence: &Evidence, warn: &mut impl FnMut(WarningCode, String)) {
+        let Offsets { clock_offset_s, clock_steps, position_offset } = &evidence.offsets;
+        let apart_s = clock_offset_s.unsigned_abs();
+        if let Some(doubt) = evidence.doubt {
+            let other_s = doubt.other_offset_s;
+            warn(
+                WarningCode::OffsetInDoubt,
+                format!(
+                    "The clock offsets {clock_offset_s} s and {other_s} s fit nearly as well, and they link different pairs, as on a timetable that repeats. Nobody is named until you train again with clock_offset_s set."
+                ),
+            );
+        } else if !self.clock_was_set && apart_s >= NOTABLE_OFFSET_S {
+            let is_zone = apart_s.is_multiple_of(900);
+            let hint = if is_zone { " One dataset may have the wrong time zone." } else { "" };
+            let apart = duration(apart_s.into());
+            warn(
+                WarningCode::ClockOffset,
+                format!("The clocks look {apart} apart, and the model allows for that.{hint}"),
+            );
         }
-        Some(if either_way(|at| Position::new(at.lat(), at.lon()).ok()) >= LEAST_OVERLAP {
-            (
-                WarningCode::SwappedCoordinates,
-                "The datasets share an area only if latitude and longitude are swapped in one of them. Import that one again with its columns stated.",
-            )
-        } else {
-            (
-                WarningCode::NoSharedArea,
-                "The datasets share no area, so there is nothing to learn and no trajectory can be matched.",
-            )
-        })
+        if let Some(step) = clock_steps.first() {
+            let (times, first) = (count(clock_steps.len(), "time", "times"), step.from);
+            warn(
+                WarningCode::ClockStep,
+                format!(
+                    "One clock steps by an hour {times}, first near {first}, as for summer time. The model allows for that, but not for later steps: import the dataset again with its time zone stated."
+                ),
+            );
+        }
+        let found = position_offset.filter(|_| !self.map_was_set);
+        if let Some(offset) = found.filter(|offset| offset.length_m() >= NOTABLE_OFFSET_M) {
+            let apart = distance(offset.length_m());
+            warn(
+                WarningCode::PositionOffset,
+                format!(
+                    "The maps look {apart} apart, and the model allows for that. One dataset may be in another coordinate system, such as GCJ-02, or its sensor may have a bias."
+                ),
+            );
+        }
     }
 }

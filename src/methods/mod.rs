@@ -3,7 +3,9 @@
 
 mod diagnosis;
 mod evidence;
+mod method;
 mod model;
+mod offsets;
 mod ranking;
 mod report;
 pub(crate) mod settings;
@@ -12,9 +14,12 @@ mod wu;
 
 pub mod baselines;
 
-pub use evidence::{EvidenceReport, ExpectedAccuracy, Explanation};
-pub use model::{MatchError, Model, TrainError};
-pub use ranking::{Candidate, Contender, MAX_LIMIT, Method, Ranking, Verdict};
+pub use evidence::{Cases, EvidenceReport, ExpectedAccuracy, Explanation, Figures, Judge};
+pub use method::{MatchError, Matcher, Workload};
+pub use model::{Model, StoredModelError, TrainError};
+pub use offsets::{ClockStep, Offsets, PositionOffset};
+pub use ranking::{Candidate, Contender, MAX_LIMIT, Method, Ranking, Reason, Verdict};
 pub use report::{ModelReport, Warning, WarningCode};
 pub use settings::{InvalidSetting, MatchSettings, ModelSettings};
+pub use words::percent;
 pub use wu::IncompatibilityRates;

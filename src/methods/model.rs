@@ -1,15 +1,14 @@
-//! A trained model, and the one interface to every method.
+//! A trained model, and the form in which it is stored.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::baselines::{BaselineError, Baselines, Prepared};
-use super::diagnosis::{self, Findings};
+use super::baselines::Baselines;
+use super::diagnosis::Findings;
 use super::evidence::{Evidence, Training};
-use super::wu::{self, Classifier};
 use super::{
-    Contender, Explanation, IncompatibilityRates, InvalidSetting, MatchSettings, Method,
-    ModelReport, ModelSettings, Ranking, Verdict, WarningCode,
+    Cases, Explanation, IncompatibilityRates, InvalidSetting, MatchError, MatchSettings,
+    ModelReport, ModelSettings, Offsets, Ranking, Workload,
 };
 use crate::index::motion::{contradicts_itself, learn_vmax_mps};
 use crate::index::sample::Sample;
@@ -30,34 +29,37 @@ pub enum TrainError {
     Cancelled(#[from] Cancelled),
 }
 
-/// Why a query was not answered.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum MatchError {
+/// Why stored bytes are not a model.
+#[derive(Debug, thiserror::Error)]
+pub enum StoredModelError {
+    #[error("the model has format {0}; expected {expected}", expected = Model::FORMAT)]
+    OtherFormat(i32),
     #[error(transparent)]
-    InvalidSetting(#[from] InvalidSetting),
-    /// The method cannot answer this query. The text says why, and what to do.
-    #[error("{0}")]
-    Refused(String),
-}
-
-impl From<BaselineError> for MatchError {
-    fn from(error: BaselineError) -> Self {
-        match error {
-            BaselineError::InvalidSetting(setting) => Self::InvalidSetting(setting),
-            refusal => Self::Refused(refusal.to_string()),
-        }
-    }
+    Damaged(#[from] serde_json::Error),
 }
 
 /// Everything learned from a source and a target. It holds no trajectory ids, and stays valid
 /// when the datasets grow.
 #[derive(Serialize, Deserialize)]
 pub struct Model {
-    report: ModelReport,
-    evidence: Evidence,
+    format: i32,
+    pub(super) parameters: Parameters,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Parameters {
+    vmax_kmh: f64,
+    pub findings: Findings,
+    pub evidence: Evidence,
+    pub incompatibility: IncompatibilityRates,
+    pub baselines: Baselines,
 }
 
 impl Model {
+    /// Goes up with any change to what is stored or to what it means, the judge's features
+    /// included. The service trains models of a lower format again.
+    pub const FORMAT: i32 = 2;
+
     /// Learns without labels. `known_pairs` are source and target ids with one owner. Without a
     /// `source`, the model serves submitted trajectories.
     ///
@@ -97,37 +99,47 @@ impl Model {
 
         let evidence = Training {
             samples: &samples,
-            has_source: source.is_some(),
+            source_size: source.map(Population::len),
             target,
             known_pairs: &known,
             vmax_mps,
-            offset_s: settings.clock_offset_s,
+            settings,
             progress: &|share| progress(0.05 + 0.9 * share),
         }
         .run()?;
-        let clock_offset_s = evidence.offset_s();
-        let mut report = ModelReport {
-            warnings: Vec::new(),
+        let clock_offset_s = evidence.offsets.clock_offset_s;
+        let parameters = Parameters {
             vmax_kmh: settings.vmax_kmh.unwrap_or(f64::from(vmax_mps) * KMH_PER_MPS),
-            clock_offset_s,
-            overlap: source.map(|_| diagnosis::overlap(&samples, clock_offset_s)),
-            known_pairs: known.len(),
-            evidence: evidence.report(),
+            findings: Findings {
+                contradicting_ids: left_out[usize::from(source.is_none())..].iter().sum(),
+                known_pairs: known.len(),
+                unknown_pairs: known_pairs.len() - known.len(),
+                ..Findings::of(&samples, source.is_some(), settings, clock_offset_s)
+            },
+            evidence,
             incompatibility,
             baselines: Baselines::fit(source, target, i64::from(clock_offset_s) * 1000),
         };
-        let findings = Findings {
-            samples: &samples,
-            offset_was_found: settings.clock_offset_s.is_none(),
-            contradicting_ids: left_out[usize::from(source.is_none())..].iter().sum(),
-            unknown_pairs: known_pairs.len() - known.len(),
-        };
-        report.warnings = findings.warnings(&report);
-        Ok(Self { report, evidence })
+        Ok(Self { format: Self::FORMAT, parameters })
     }
 
-    pub fn report(&self) -> &ModelReport {
-        &self.report
+    pub fn report(&self) -> ModelReport {
+        let Parameters { vmax_kmh, findings, evidence, incompatibility, baselines } =
+            &self.parameters;
+        ModelReport {
+            warnings: findings.warnings(evidence),
+            vmax_kmh: *vmax_kmh,
+            offsets: evidence.offsets.clone(),
+            overlap: findings.overlap,
+            known_pairs: findings.known_pairs,
+            evidence: evidence.report(),
+            incompatibility: incompatibility.clone(),
+            baselines: baselines.clone(),
+        }
+    }
+
+    pub fn offsets(&self) -> &Offsets {
+        &self.parameters.evidence.offsets
     }
 
     /// Ranks the target's trajectories for a query from the source.
@@ -154,66 +166,30 @@ impl Model {
         target: &Population,
         settings: &MatchSettings,
     ) -> Result<Vec<Ranking>, MatchError> {
-        settings.validate()?;
-        if self.learned_nothing() || queries.is_empty() {
-            return Ok(vec![Ranking::empty(Verdict::InsufficientEvidence); queries.len()]);
+        match self.matcher(target, settings, Workload::Request(queries)) {
+            // Together they may need too much of the target, though no one of them does.
+            Err(MatchError::Refused(_)) if queries.len() > 1 => {
+                let (some, others) = queries.split_at(queries.len() / 2);
+                let rank = |half| self.rank_each(half, target, settings);
+                Ok([rank(some)?, rank(others)?].concat())
+            }
+            matcher => Ok(matcher?.rank(queries)),
         }
-        let candidates = target.len().max(1) as f64;
-        let classify = |classifier| {
-            let shifted = |&query: &Track| points(query, self.report.clock_offset_s);
-            let queries: Vec<_> = queries.iter().map(shifted).collect();
-            wu::rank(&self.report.incompatibility, classifier, &queries, target, settings.limit)
-        };
-        Ok(match settings.method {
-            Method::Evidence => self.evidence.rank(queries, target, settings.limit),
-            Method::NaiveBayes => classify(Classifier::NaiveBayes {
-                prior: settings.prior.unwrap_or(0.5 / candidates),
-            }),
-            Method::AlphaFilter => classify(Classifier::AlphaFilter {
-                alpha1: settings.alpha1.unwrap_or(0.01),
-                alpha2: settings.alpha2.unwrap_or(1e-4 / candidates),
-            }),
-            _ => self.report.baselines.rank(queries, target, settings)?,
-        })
-    }
-
-    /// Makes the target ready for many queries. The methods that learn nothing then answer from
-    /// what this returns.
-    ///
-    /// # Errors
-    /// If a setting is out of range, or the method cannot be used on this target.
-    pub fn prepare<'a>(
-        &self,
-        target: &'a Population,
-        settings: &MatchSettings,
-    ) -> Result<Option<Prepared<'a>>, MatchError> {
-        if matches!(settings.method, Method::Evidence | Method::NaiveBayes | Method::AlphaFilter) {
-            target.shards();
-            return Ok(None);
-        }
-        Ok(Some(self.report.baselines.prepare(target, settings)?))
-    }
-
-    /// Each query's best candidates by `evidence`, best first, for a caller that decides many
-    /// queries together. They share a pass, as in [`Model::rank_each`].
-    pub fn contenders<'a>(
-        &self,
-        queries: &[Track],
-        target: &'a Population,
-    ) -> Vec<Vec<Contender<'a>>> {
-        if self.learned_nothing() {
-            return vec![Vec::new(); queries.len()];
-        }
-        self.evidence.contenders(queries, target)
     }
 
     /// Who would rank first by `evidence` if every candidate were scored in full. It is slow, and
     /// shows what the search misses.
     pub fn exhaustive_winner<'a>(&self, query: Track, target: &'a Population) -> Option<Track<'a>> {
-        self.evidence.exhaustive_winner(query, target)
+        self.parameters.evidence.exhaustive_winner(query, target)
     }
 
-    /// Why `evidence` scores a query and any trajectory of the target as it does.
+    /// What the [`Judge`](super::Judge) is fitted to: queries with the ids of their partners.
+    pub fn cases(&self, queries: &[(Track, &[String])], target: &Population) -> Cases {
+        self.parameters.evidence.cases(queries, target)
+    }
+
+    /// Why `evidence` scores a query and any trajectory of the target as it does. `absent_share`
+    /// is as in a match.
     ///
     /// # Errors
     /// If the model had nothing to learn from.
@@ -222,25 +198,21 @@ impl Model {
         query: Track,
         candidate: Track,
         target: &Population,
+        absent_share: Option<f64>,
     ) -> Result<Explanation, MatchError> {
-        if self.learned_nothing() {
+        if self.parameters.findings.area_fault.is_some() {
             return Err(MatchError::Refused(
                 "the model had nothing to learn from; read its warnings".into(),
             ));
         }
-        Ok(self.evidence.explain(query, candidate, target, self.report.incompatibility.vmax_mps))
-    }
-
-    fn learned_nothing(&self) -> bool {
-        let fatal = [WarningCode::NoSharedArea, WarningCode::SwappedCoordinates];
-        self.report.warnings.iter().any(|warning| fatal.contains(&warning.code))
+        Ok(self.parameters.evidence.explain(query, candidate, target, absent_share))
     }
 
     /// The ids that move as no one owner could, in order. Training leaves such ids out.
     pub fn contradicting_ids<'a>(&self, population: &'a Population) -> Vec<&'a str> {
-        let vmax_mps = self.report.incompatibility.vmax_mps;
+        let vmax_mps = self.parameters.incompatibility.vmax_mps;
         let tracks = population.tracks().into_par_iter();
-        tracks.filter(|&t| contradicts_itself(&points(t, 0), vmax_mps)).map(Track::id).collect()
+        tracks.filter(|&t| contradicts_itself(&points(t), vmax_mps)).map(Track::id).collect()
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -249,8 +221,16 @@ impl Model {
 
     /// # Errors
     /// If the bytes are not what [`Model::to_bytes`] wrote.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, serde_json::Error> {
-        serde_json::from_slice(bytes)
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, StoredModelError> {
+        #[derive(Deserialize)]
+        struct Header {
+            /// The first format had no number.
+            format: Option<i32>,
+        }
+        match serde_json::from_slice::<Header>(bytes)?.format.unwrap_or(1) {
+            Self::FORMAT => Ok(serde_json::from_slice(bytes)?),
+            other => Err(StoredModelError::OtherFormat(other)),
+        }
     }
 }
 

@@ -48,10 +48,70 @@ pub enum Verdict {
     Ambiguous,
     /// The owner is probably not in the target.
     NoMatch,
-    /// The query says too little to decide.
+    /// Nothing can be said either way. The `reason` says why.
     InsufficientEvidence,
     /// The source has no trajectory with this id.
     UnknownId,
+}
+
+/// Why a query has no `match`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = MatchReason)]
+pub enum Reason {
+    /// Another candidate fits nearly as well as the first.
+    CloseRival,
+    /// The first candidate stands out, but not enough to be named.
+    NotSureEnough,
+    /// Two clock offsets fit nearly as well. The model's warning names both.
+    OffsetInDoubt,
+    /// Nobody fits, and a present owner would have been found.
+    OwnerAbsent,
+    /// Nobody fits, but a present owner might not have been found either.
+    WeakEvidence,
+    /// The query has a single record.
+    TooFewRecords,
+    /// The query's records are too far apart for one owner, as when two share an id.
+    ContradictsItself,
+    /// Most of the query lies where the target has no records.
+    OutsideArea,
+    /// Most of the query lies before or after the target's records.
+    OutsidePeriod,
+    /// The source has no trajectory with this id.
+    UnknownId,
+}
+
+impl Reason {
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::CloseRival | Self::NotSureEnough | Self::OffsetInDoubt => Verdict::Ambiguous,
+            Self::OwnerAbsent => Verdict::NoMatch,
+            Self::WeakEvidence
+            | Self::TooFewRecords
+            | Self::ContradictsItself
+            | Self::OutsideArea
+            | Self::OutsidePeriod => Verdict::InsufficientEvidence,
+            Self::UnknownId => Verdict::UnknownId,
+        }
+    }
+
+    /// A sentence without its full stop.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::CloseRival => "More than one candidate fits, so none is named",
+            Self::NotSureEnough => "One candidate stands out, but not enough to be named",
+            Self::OffsetInDoubt => "Two clock offsets fit the datasets, so nobody is named",
+            Self::OwnerAbsent => "The owner is probably not in the target",
+            Self::WeakEvidence => {
+                "Nobody fits well, but the evidence is too weak to rule anyone out"
+            }
+            Self::TooFewRecords => "A single record says too little to name an owner",
+            Self::ContradictsItself => "The query's records are too far apart to have one owner",
+            Self::OutsideArea => "The query lies mostly outside the target's area",
+            Self::OutsidePeriod => "The query lies mostly outside the target's period",
+            Self::UnknownId => "The source has no trajectory with this id",
+        }
+    }
 }
 
 /// A trajectory of the target that may have the query's owner.
@@ -59,9 +119,9 @@ pub enum Verdict {
 pub struct Candidate {
     #[schema(example = "p-0417")]
     pub id: String,
-    /// For `evidence`, the match weight in bits. For the classifiers of Wu et al., their
+    /// For `evidence`, the match weight: log2 of the odds of `probability`. For the classifiers of Wu et al., their
     /// Equation 2. For the other methods a cost, of which less is better.
-    #[schema(example = 23.1)]
+    #[schema(example = 9.0)]
     pub score: f64,
     /// The chance that this is the owner. Null for a method that has none.
     #[schema(example = 0.998)]
@@ -73,24 +133,34 @@ pub struct Candidate {
 
 /// The answer to one query.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = RankedCandidates)]
 pub struct Ranking {
     pub verdict: Verdict,
+    /// Null for a `match`.
+    pub reason: Option<Reason>,
     /// Best first, with ties in id order.
     pub candidates: Vec<Candidate>,
 }
 
 impl Ranking {
-    /// A verdict with no candidates, for when nothing at all can be said.
-    pub fn empty(verdict: Verdict) -> Self {
-        Self { verdict, candidates: Vec::new() }
+    /// A `match` unless there is a reason against it.
+    pub fn new(reason: Option<Reason>, candidates: Vec<Candidate>) -> Self {
+        Self { verdict: reason.map_or(Verdict::Match, Reason::verdict), reason, candidates }
+    }
+
+    /// For when no candidate can be listed.
+    pub fn empty(reason: Reason) -> Self {
+        Self::new(Some(reason), Vec::new())
     }
 }
 
-/// A candidate with its odds, before it competes with the others.
+/// A candidate before it competes with those of other queries.
 #[derive(Clone, Copy)]
 pub struct Contender<'a> {
     pub track: crate::index::Track<'a>,
-    pub weight_bits: f64,
-    /// The natural logarithm of the odds that this is the owner, against the owner being absent.
-    pub ln_odds: f64,
+    /// As in a [`Candidate`].
+    pub score: f64,
+    /// The natural logarithm of the odds that this is the owner, against the owner not being
+    /// listed. `None` for a method without probabilities.
+    pub ln_odds: Option<f64>,
 }

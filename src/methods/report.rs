@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::baselines::Baselines;
-use super::{EvidenceReport, IncompatibilityRates};
+use super::{EvidenceReport, IncompatibilityRates, Offsets};
 
 /// What a model learned. It names no trajectory.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -13,8 +13,8 @@ pub struct ModelReport {
     pub warnings: Vec<Warning>,
     /// The highest speed at which an owner is taken to travel.
     pub vmax_kmh: f64,
-    /// What is added to a source time to get the target's clock.
-    pub clock_offset_s: i32,
+    #[serde(flatten)]
+    pub offsets: Offsets,
     /// Null for a model without a source.
     pub overlap: Option<Overlap>,
     /// How many of the known pairs name a trajectory in both datasets.
@@ -55,6 +55,12 @@ pub enum WarningCode {
     NoSharedTime,
     /// Their clocks were found to differ.
     ClockOffset,
+    /// One clock was found to step, as for summer time.
+    ClockStep,
+    /// Two clock offsets fit nearly as well, so nobody is named until `clock_offset_s` is set.
+    OffsetInDoubt,
+    /// Their maps were found to differ.
+    PositionOffset,
     /// There is too little to learn from.
     TooFewRecords,
     /// Some ids move as no one owner could.

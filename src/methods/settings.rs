@@ -48,8 +48,12 @@ pub struct ModelSettings {
     #[schema(minimum = 1)]
     pub horizon_s: Option<u32>,
     /// What to add to a source time to get the target's clock.
-    #[schema(minimum = -8_640_000, maximum = 8_640_000)]
+    #[schema(minimum = -2_000_000_000, maximum = 2_000_000_000)]
     pub clock_offset_s: Option<i32>,
+    /// The metres east and north to add to a source position to get the target's map.
+    #[schema(example = json!([-530, -150]), min_items = 2, max_items = 2)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position_offset_m: Option<[f64; 2]>,
 }
 
 impl ModelSettings {
@@ -60,7 +64,10 @@ impl ModelSettings {
         within("time_unit_s", self.time_unit_s, 1.0, 86_400.0)?;
         let longest = f64::from(self.time_unit_s()) * f64::from(MOST_TIME_UNITS);
         within("horizon_s", self.horizon_s, 1.0, longest)?;
-        within("clock_offset_s", self.clock_offset_s, -8_640_000.0, 8_640_000.0)
+        for metres in self.position_offset_m.into_iter().flatten() {
+            within("position_offset_m", Some(metres), -100_000.0, 100_000.0)?;
+        }
+        within("clock_offset_s", self.clock_offset_s, -2e9, 2e9)
     }
 
     pub(super) fn time_unit_s(&self) -> u32 {
@@ -76,6 +83,11 @@ pub struct MatchSettings {
     /// How many candidates to list.
     #[schema(minimum = 1, maximum = 100, default = 10)]
     pub limit: usize,
+    /// For `evidence`, the chance that a query's owner is not in the target, before any evidence.
+    /// The default is the model's estimate for an id of its source, and 0.5 for submitted records.
+    #[schema(minimum = 0.001, maximum = 0.999_999)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub absent_share: Option<f64>,
     /// `alpha_filter` rejects a pair that one owner would produce with a lower chance. The default
     /// is 0.01.
     #[schema(minimum = 0, maximum = 1)]
@@ -134,6 +146,7 @@ impl Default for MatchSettings {
         Self {
             method: Method::default(),
             limit: 10,
+            absent_share: None,
             alpha1: None,
             alpha2: None,
             prior: None,
@@ -150,10 +163,17 @@ impl Default for MatchSettings {
 }
 
 impl MatchSettings {
+    /// For records from outside the source, whose absent share says nothing of them.
+    #[must_use]
+    pub fn for_submitted(&self) -> Self {
+        Self { absent_share: self.absent_share.or(Some(0.5)), ..self.clone() }
+    }
+
     /// # Errors
     /// If a setting is out of its range.
     pub fn validate(&self) -> Result<(), InvalidSetting> {
         within("limit", Some(self.limit as f64), 1.0, MAX_LIMIT as f64)?;
+        within("absent_share", self.absent_share, 0.001, 0.999_999)?;
         within("alpha1", self.alpha1, 0.0, 1.0)?;
         within("alpha2", self.alpha2, 0.0, 1.0)?;
         within("prior", self.prior, 1e-15, 0.999)?;

@@ -18,8 +18,9 @@ pub(super) fn duration(seconds: f64) -> String {
     format!("{amount} {unit}{}", if amount == 1.0 { "" } else { "s" })
 }
 
-/// Never 0% or 100%, which no evidence can give.
-pub(super) fn percent(probability: f64) -> String {
+/// Rounded down, so that nothing below a `match` shows as 99%. Never 0% or 100%, which no evidence
+/// can give.
+pub fn percent(probability: f64) -> String {
     match probability {
         ..0.001 => "below 0.1%".to_owned(),
         ..0.999 => format!("{:.1}%", (probability * 1000.0).floor() / 10.0),

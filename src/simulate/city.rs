@@ -118,7 +118,7 @@ fn phone_records(
         let second =
             f64::from(rng.random_range(0..settings.days)) * DAY_S + rng.random_range(hour) * HOUR_S;
         // A phone does not always use the nearest tower.
-        let heard_at = commuter.place_at(second).map(|axis| axis + normal(rng, 0.01));
+        let heard_at = commuter.way.place_at(second).map(|axis| axis + normal(rng, 0.01));
         let tower = towers.site(towers.cell_of(heard_at));
         Record::new(time_at(second), tower.position)
             .with_accuracy_m(tower.range_m)

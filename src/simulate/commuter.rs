@@ -7,7 +7,8 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::grid::{Cell, Grid, Place};
-use super::{between, normal};
+use super::normal;
+use super::way::Way;
 
 pub(super) const HOUR_S: f64 = 3600.0;
 pub(super) const DAY_S: f64 = 24.0 * HOUR_S;
@@ -27,8 +28,7 @@ pub(super) struct Tap {
 
 /// One person's true movements.
 pub(super) struct Commuter {
-    /// In time order. The person moves evenly from each to the next.
-    waypoints: Vec<(f64, Place)>,
+    pub way: Way,
     pub taps: Vec<Tap>,
 }
 
@@ -41,7 +41,7 @@ impl Commuter {
         let usual_start_s = 8.0 * HOUR_S + normal(rng, 0.8 * HOUR_S);
         let bus_share = rng.random_range(0.2..0.95);
 
-        let mut commuter = Self { waypoints: vec![(0.0, home)], taps: Vec::new() };
+        let mut commuter = Self { way: Way(vec![(0.0, home)]), taps: Vec::new() };
         for day in 0..days {
             let works = has_job && day % 7 < 5 && rng.random_bool(0.9);
             let mut stays = Vec::new();
@@ -68,18 +68,11 @@ impl Commuter {
         commuter
     }
 
-    pub fn place_at(&self, second: f64) -> Place {
-        let next = self.waypoints.partition_point(|&(reached_s, _)| reached_s <= second);
-        let (left_s, from) = self.waypoints[next.saturating_sub(1)];
-        let Some(&(reached_s, to)) = self.waypoints.get(next) else { return from };
-        between(from, to, (second - left_s) / (reached_s - left_s))
-    }
-
     /// Returns the time of arrival.
     fn travel(&mut self, gates: &Grid, leaves_s: f64, to: Place, by_bus: bool) -> f64 {
-        let (arrived_s, from) = self.waypoints[self.waypoints.len() - 1];
+        let (arrived_s, from) = self.way.last();
         let mut now_s = leaves_s.max(arrived_s);
-        self.waypoints.push((now_s, from));
+        self.way.0.push((now_s, from));
         now_s += WALK_S;
         let (first, last) = (gates.cell_of(from), gates.cell_of(to));
         if by_bus && first != last {
@@ -88,7 +81,7 @@ impl Commuter {
             now_s += STOP_TO_STOP_S
                 * (first[0].abs_diff(last[0]) as f64).hypot(first[1].abs_diff(last[1]) as f64);
         }
-        self.waypoints.push((now_s + WALK_S, to));
+        self.way.0.push((now_s + WALK_S, to));
         now_s + WALK_S
     }
 
@@ -106,13 +99,13 @@ impl Commuter {
             let bus = (departure as i64).rem_euclid(BUSES_PER_LINE);
             let boards_s = first_bus_s + departure * HEADWAY_S;
             let stop = gates.site(gate).place;
-            self.waypoints.extend([(now_s, stop), (boards_s, stop)]);
+            self.way.0.extend([(now_s, stop), (boards_s, stop)]);
             self.taps.push(Tap { second: boards_s, gate, line, bus });
 
             now_s = boards_s + gate[axis].abs_diff(last[axis]) as f64 * STOP_TO_STOP_S;
             gate[axis] = last[axis];
             if gate == last {
-                self.waypoints.push((now_s, gates.site(gate).place));
+                self.way.0.push((now_s, gates.site(gate).place));
                 self.taps.push(Tap { second: now_s, gate, line, bus });
             }
         }

@@ -1,4 +1,4 @@
-//! Invented cities and airspace, each seen by two services, with the truth of who is who.
+//! Invented cities, airspace and random worlds, each seen by two services, with the truth of who is who.
 //!
 //! The same settings give the same data, whatever the thread count.
 
@@ -6,6 +6,8 @@ mod airspace;
 mod city;
 mod commuter;
 mod grid;
+mod way;
+mod world;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -13,6 +15,7 @@ use rand_chacha::ChaCha8Rng;
 
 pub use airspace::{AirspaceSettings, airspace};
 pub use city::{CitySettings, city};
+pub use world::world;
 
 use crate::trajectory::{EARTH_RADIUS_M, Position, Time, Trajectory};
 

@@ -11,7 +11,8 @@ use super::datasets::DatasetVersion;
 use super::models::{ModelVersion, TrainedModel};
 use crate::analysis::evaluation::{self, KnownAnswers, Plan};
 
-/// How well one version of a model does.
+/// Figures for one version of a model on known pairs. With a `plan.split` they are for another model,
+/// trained on two halves of one dataset, and say nothing of how two real sources link.
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub struct Evaluation {
     pub id: Uuid,

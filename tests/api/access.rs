@@ -162,7 +162,7 @@ async fn a_key_learns_nothing_of_other_datasets() {
         };
         let hidden = answer(if path.starts_with("/v1/datasets") { "phones" } else { "city" }).await;
         assert!(hidden.0 >= 400, "{route}");
-        assert_eq!(hidden, answer("absent").await, "{route}");
+        assert_eq!(hidden, answer("unheard-of").await, "{route}");
     }
     client.put("/v1/models/city", json!({"target": "cards"})).await.problem(409, "conflict");
     client

@@ -35,7 +35,10 @@ async fn known_pairs_give_the_figures_that_matches_do() {
         let results = answer["results"].as_array().unwrap().iter().zip(truth);
         let right = results.filter(|(result, (_, phone))| result["candidates"][0]["id"] == *phone);
         let named = right.clone().filter(|(result, _)| result["verdict"] == "match");
-        assert_eq!(found["top_k"][0], json!({"k": 1, "share": right.count() as f64 / 40.0}));
+        let (top, share) = (&found["top_k"][0], right.count() as f64 / 40.0);
+        assert_eq!([&top["k"], &top["share"]], [&json!(1), &json!(share)]);
+        let [low, high] = [0, 1].map(|end| top["interval"][end].as_f64().unwrap());
+        assert!(low <= share && share <= high && high - low > 0.08, "{top}");
         assert_eq!(found["recall"], named.count() as f64 / 40.0);
         let has_probability = answer["results"][0]["candidates"][0]["probability"].is_number();
         assert_eq!(found["calibration"].is_object(), has_probability);

@@ -43,11 +43,39 @@ async fn submitted_records_in_any_order_rank_as_the_stored_trajectory_does() {
     let records = fetched["trajectories"][0]["records"].as_array_mut().unwrap();
     records.reverse();
 
-    let results =
-        results(&app, json!([{"id": card}, {"id": "nobody"}, {"records": records}])).await;
+    let queries = json!([{"id": card}, {"id": "nobody"}, {"records": records}]);
+    let results = results(&app, queries.clone()).await;
     assert_eq!(results[0]["candidates"].as_array().unwrap().len(), 10);
-    assert_eq!(results[0], results[2]);
-    assert_eq!(results[1], json!({"verdict": "unknown_id", "candidates": []}));
+    assert_eq!([&results[0]["query_id"], &results[2]["query_id"]], [&json!(card), &Value::Null]);
+    assert_eq!([&results[1]["verdict"], &results[1]["reason"]], ["unknown_id"; 2]);
+
+    // Only the stored one has the source's absent share, unless the request states one.
+    assert_ne!(results[0]["candidates"], results[2]["candidates"]);
+    let request = json!({"purpose": "test", "queries": queries, "absent_share": 0.5});
+    let even = app.post(MATCHES, request).await.expect(200)["results"].take();
+    assert_eq!([&even[0]["candidates"], &even[2]["candidates"]], [&results[2]["candidates"]; 2]);
+}
+
+#[tokio::test]
+async fn the_request_says_whose_clock_records_are_on_and_the_answer_what_was_added() {
+    let (app, city) = TestApp::with_city().await;
+    let late = json!({"source": "cards", "target": "phones", "clock_offset_s": -3600});
+    app.finish(app.put("/v1/models/city", late).await).await;
+    let records = trajlink::api::records::Record::all_of(&city.source[0]);
+    for (clock, added_s) in [("source", -3600), ("target", 0)] {
+        let query = json!({"records": records});
+        let request = json!({"purpose": "test", "queries": [query], "clock": clock});
+        let result = app.post(MATCHES, request).await.expect(200)["results"][0].take();
+        let best = &result["candidates"][0];
+        let request =
+            json!({"purpose": "test", "query": query, "candidate": best["id"], "clock": clock});
+        let why = app.post("/v1/models/city/explanations", request).await.expect(200);
+        assert_eq!([&result["clock_offset_s"], &why["clock_offset_s"]], [added_s; 2]);
+        assert_eq!(why["score"], best["score"]);
+        let first = why["merged"].as_array().unwrap().iter().find(|r| r["source"] == "query");
+        let time = city.source[0].records()[0].time.plus_ms(added_s * 1000);
+        assert_eq!(first.unwrap()["time"], json!(time));
+    }
 }
 
 #[tokio::test]

@@ -34,6 +34,26 @@ async fn the_old_version_serves_until_the_new_one_is_trained() {
 }
 
 #[tokio::test]
+async fn a_model_of_an_earlier_format_is_unavailable_until_it_is_trained_again() {
+    let (app, city) = TestApp::with_city().await;
+    let request = json!({"purpose": "test", "ids": [city.truth[0].0]});
+    let before = app.post("/v1/models/city/matches", request.clone()).await.expect(200);
+    let as_the_upgrade_leaves_it = "UPDATE models SET format = 1, parameters = '{}', report = NULL";
+    sqlx::query(as_the_upgrade_leaves_it).execute(&app.state.pool).await.unwrap();
+
+    let app = app.replica();
+    let refusal = app.post("/v1/models/city/matches", request.clone()).await;
+    assert!(refusal.problem(503, "unavailable").contains("trained again"));
+    assert!(refusal.headers.contains_key("retry-after"));
+    for _ in 0..2 {
+        trajlink::jobs::housekeeping::tidy(&app.state.pool).await.unwrap();
+    }
+    app.worker().drain().await.unwrap();
+    assert_eq!(app.post("/v1/models/city/matches", request).await.expect(200), before);
+    assert_eq!(app.get("/v1/jobs").await.expect(200)["items"].as_array().unwrap().len(), 2);
+}
+
+#[tokio::test]
 async fn a_model_without_a_source_takes_records_only() {
     let (app, city) = TestApp::with_city().await;
     let job = app.finish(app.put("/v1/models/alone", json!({"target": "phones"})).await).await;

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import city
 from harness.case import Case
 from harness.postgres import run
+from harness.waiting import wait_for
 
 FOLDER = Path(__file__).with_name("databases")
 PEOPLE = 40
@@ -35,6 +36,7 @@ class StoredDatabase(Case):
         run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-d", postgres.url, given=script)
         api = self.server(postgres).api
         assert api.ok("GET /v1/datasets/phones")["records"] == PEOPLE * 100
+        wait_for("the upgrade to train the model", lambda: api.ok("GET /v1/models/city")["report"])
         owners = [result["candidates"][0]["id"] for result in city.matches(api)]
         assert owners == city.ids("phone", len(owners))
         links = {(link["source_id"], link["target_id"]) for link in city.links(api)}

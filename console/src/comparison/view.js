@@ -22,6 +22,7 @@ import { timeline } from "./timeline.js";
  * @property {string} purpose
  * @property {string} name What to call the query.
  * @property {Api["MatchQuery"]} query
+ * @property {Api["Clock"]} [clock] Whose clock submitted records are on.
  * @property {{name: string, sha256: string}} [file] Where the query's records came from.
  * @property {string} candidate
  */
@@ -29,16 +30,16 @@ import { timeline } from "./timeline.js";
 
 /** @param {Pair} pair */
 export function Comparison(pair) {
-  const { model, purpose, query, candidate } = pair;
+  const { model, purpose, query, clock, candidate } = pair;
   const explanation = useLoad(
     () =>
       answer(
         api.POST("/v1/models/{name}/explanations", {
           ...named(model),
-          body: { purpose, query, candidate },
+          body: { purpose, query, clock, candidate },
         }),
       ),
-    [model, purpose, query.id, query.records, candidate],
+    [model, purpose, query.id, query.records, clock, candidate],
   );
   return html`<div class="comparison">
     ${whenLoaded(explanation, (found) => h(Report, { pair, found }))}
@@ -77,7 +78,7 @@ function Report({ pair, found }) {
       )}
       ${card(
         "Why",
-        "The evidence adds up from top to bottom.",
+        "The parts add up from top to bottom to the odds of the probability. Each bit doubles them.",
         waterfall(found.parts, found.score),
         html`<ul class="reasons">
           ${reasons.map((reason) => html`<li>${reason}</li>`)}
@@ -99,7 +100,7 @@ function Report({ pair, found }) {
     )}
     ${card(
       "Impossible journeys",
-      `${found.impossible_count || "None"} of the ${allJourneys} from a record of one to the next of the other would be too fast for one owner.`,
+      `${found.impossible_count || "None"} of the ${allJourneys} from a record of one to the next of the other would be too fast for one owner, at ${whole(found.vmax_kmh)} km/h and with ${distance(found.tolerance_m)} allowed for error.`,
       journeys("Impossible journeys", scene.impossible, show),
     )}
     ${h(Provenance, { pair, versions: found, madeAt })}`;

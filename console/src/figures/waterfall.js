@@ -7,9 +7,11 @@ const PARTS = {
   time_and_distance: "Times and distances",
   shared_places: "Places in common",
   activity: "When they are active",
-  same_instant: "Positions at one instant",
   altitude: "Altitudes",
   attributes: "Attributes",
+  look_alikes: "Look-alikes in this data",
+  rivals: "Other candidates",
+  doubt: "Doubt about the query or clock",
 };
 
 /** Each part starts where the last ended, and together they reach the score. @param {Api["Part"][]} parts @param {number} score */

@@ -27,10 +27,21 @@ export function percent(share) {
   return share == null ? NONE : `${Number((share * 100).toFixed(1))}%`;
 }
 
-/** A probability, which is never rounded to a certainty. @param {number | null | undefined} value */
+/** A probability, rounded down as the server's sentences do it. @param {number | null | undefined} value */
 export function chance(value) {
   if (value == null) return NONE;
-  return value > 0.999 ? "over 99.9%" : value < 0.001 ? "under 0.1%" : percent(value);
+  if (value < 0.001) return "below 0.1%";
+  return value < 0.999 ? `${(Math.floor(value * 1000) / 10).toFixed(1)}%` : "above 99.9%";
+}
+
+/** @param {number[]} interval */
+export function range(interval) {
+  return interval.map(percent).join(" to ");
+}
+
+/** A measured share. @param {number | null | undefined} share @param {number[] | null} [interval] */
+export function measured(share, interval) {
+  return interval ? `${percent(share)} (${range(interval)})` : percent(share);
 }
 
 /** @param {number} metres */

@@ -22,6 +22,9 @@ pub(super) struct Outcome<'a> {
 pub struct TopK {
     pub k: usize,
     pub share: f64,
+    /// Its 95% interval.
+    #[schema(min_items = 2, max_items = 2)]
+    pub interval: Option<[f64; 2]>,
 }
 
 /// How many queries got each verdict.
@@ -91,7 +94,21 @@ fn candidates<'a>(outcomes: &'a [Outcome]) -> impl Iterator<Item = &'a Candidate
 }
 
 pub(super) fn top_k(outcomes: &[Outcome]) -> Vec<TopK> {
-    TOP_K.map(|k| TopK { k, share: share_found(outcomes, |place, _| place < k) }).into()
+    let partnered = outcomes.iter().filter(|outcome| !outcome.partners.is_empty()).count();
+    let top = |k| {
+        let share = share_found(outcomes, |place, _| place < k);
+        TopK { k, share, interval: interval(share, partnered) }
+    };
+    TOP_K.map(top).into()
+}
+
+/// Wilson's 95% interval for a share that was measured on so many cases.
+pub(super) fn interval(share: f64, cases: usize) -> Option<[f64; 2]> {
+    let added = 1.959_964_f64.powi(2) / cases as f64;
+    let spread = (added * share * (1.0 - share) + added * added / 4.0).sqrt();
+    let ends =
+        [-spread, spread].map(|by| ((share + added / 2.0 + by) / (1.0 + added)).clamp(0.0, 1.0));
+    (cases > 0).then_some(ends)
 }
 
 pub(super) fn verdict_counts(outcomes: &[Outcome]) -> VerdictCounts {
@@ -168,6 +185,17 @@ pub(super) fn calibration(outcomes: &[Outcome]) -> Option<Calibration> {
 mod tests {
     use super::*;
 
+    /// The examples of Newcombe (1998), Table II.
+    #[test]
+    fn intervals_equal_the_published_ones() {
+        let found = |hits: u32, cases: u32| {
+            let ends = interval(f64::from(hits) / f64::from(cases), cases as usize)?;
+            Some(ends.map(|end| (end * 1e4).round() as u32))
+        };
+        assert_eq!([found(81, 263), found(0, 20)], [Some([2553, 3662]), Some([0, 1611])]);
+        assert_eq!(found(0, 0), None);
+    }
+
     #[test]
     fn figures_equal_a_worked_example() {
         let owner = ["owner".to_owned()];
@@ -178,7 +206,10 @@ mod tests {
                 probability: Some(probability),
                 accepted: None,
             });
-            Outcome { ranking: Ranking { verdict, candidates: candidates.collect() }, partners }
+            Outcome {
+                ranking: Ranking { verdict, reason: None, candidates: candidates.collect() },
+                partners,
+            }
         };
         let outcomes = [
             outcome(Verdict::Match, &owner, &[("owner", 1.0), ("x", 0.0)]),

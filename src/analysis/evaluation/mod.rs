@@ -10,7 +10,6 @@ mod split;
 use std::collections::BTreeMap;
 
 use rand::seq::IndexedRandom;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -21,7 +20,7 @@ pub use split::{Side, Split};
 use self::measures::Outcome;
 use crate::index::sample::seeded_rng;
 use crate::index::{Cancelled, Population, Progress, Track};
-use crate::methods::{MAX_LIMIT, MatchError, MatchSettings, Method, Model, Ranking, TrainError};
+use crate::methods::{MAX_LIMIT, MatchError, MatchSettings, Method, Model, TrainError, Workload};
 
 /// The settings at which the two classifiers' curves are drawn, from strict to loose.
 const PRIORS: [f64; 6] = [1e-5, 1e-4, 0.001, 0.005, 0.05, 0.4];
@@ -68,8 +67,14 @@ pub struct MethodFigures {
     pub verdicts: VerdictCounts,
     /// The share of `match` verdicts that are right. Null if there are none.
     pub precision: Option<f64>,
+    /// Its 95% interval.
+    #[schema(min_items = 2, max_items = 2)]
+    pub precision_interval: Option<[f64; 2]>,
     /// The share of the queries with a partner that got a right `match`.
     pub recall: f64,
+    /// Its 95% interval.
+    #[schema(min_items = 2, max_items = 2)]
+    pub recall_interval: Option<[f64; 2]>,
     /// From the strictest cut to the loosest.
     pub curve: Vec<CurvePoint>,
     /// Null for a method without probabilities.
@@ -170,7 +175,9 @@ impl<'a> Trial<'a> {
             top_k: measures::top_k(&outcomes),
             verdicts,
             precision: (named > 0).then(|| right / named as f64),
+            precision_interval: measures::interval(right / named as f64, named),
             recall: right / partnered as f64,
+            recall_interval: measures::interval(right / partnered as f64, partnered),
             curve,
             calibration: measures::calibration(&outcomes),
         })
@@ -182,18 +189,12 @@ impl<'a> Trial<'a> {
         progress: Progress,
     ) -> Result<Vec<Outcome<'a>>, EvaluationError> {
         let settings = MatchSettings { limit: MAX_LIMIT, ..settings.clone() };
-        let prepared = self.model.prepare(self.target, &settings)?;
+        let matcher = self.model.matcher(self.target, &settings, Workload::Job)?;
         let mut outcomes = Vec::new();
         for pass in self.queries.chunks(self.target.queries_per_pass()) {
             progress(outcomes.len() as f64 / self.queries.len() as f64)?;
             let queries: Vec<Track> = pass.iter().map(|&(query, _)| query).collect();
-            let rankings: Vec<Ranking> = match &prepared {
-                Some(costs) => {
-                    queries.par_iter().map(|&query| costs.rank(query, MAX_LIMIT)).collect()
-                }
-                None => self.model.rank_each(&queries, self.target, &settings)?,
-            };
-            let ranked = rankings.into_iter().zip(pass);
+            let ranked = matcher.rank(&queries).into_iter().zip(pass);
             outcomes.extend(ranked.map(|(ranking, &(_, partners))| Outcome { ranking, partners }));
         }
         Ok(outcomes)

@@ -58,8 +58,12 @@ impl Plan {
     ) -> Result<Evaluation, EvaluationError> {
         let halves = split.apply(dataset, &|done| progress(0.1 * done))?;
         let (source, target) = (&halves.source, &halves.target);
-        // Both halves keep one clock.
-        let settings = ModelSettings { clock_offset_s: Some(0), ..settings.clone() };
+        // Both halves keep one clock and one map.
+        let settings = ModelSettings {
+            clock_offset_s: Some(0),
+            position_offset_m: Some([0.0; 2]),
+            ..settings.clone()
+        };
         let training = |done| progress(0.1 + 0.3 * done);
         let model = Model::train(Some(source), target, &settings, &[], &training)?;
         let measuring = |done| progress(0.4 + 0.6 * done);

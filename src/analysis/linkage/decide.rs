@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::graph::{Graph, Pairing, SIDES, SOURCE, TARGET};
 use super::linker::LEAST_LN_ODDS;
 use super::resolve::{Resolved, resolve};
 use super::{Decision, Linkage, Linker, Member, Pair, Reason, ScoredPair, Span};
 use crate::index::Track;
-use crate::methods::Method;
 use crate::methods::baselines::{Contest, Prepared, fit_threshold};
+use crate::methods::{Method, Offsets};
 
 /// A method without odds competes as if its best possible pair had these log odds, and a pair at
 /// its threshold had none. Maximising their sum is minimising the total cost.
@@ -35,11 +37,11 @@ impl Linker<'_> {
             .collect();
         scored.sort_unstable_by_key(|pair| pair.ends);
         let contests = self.contests(&scored);
-        let threshold = self.costs.as_ref().and_then(|costs| self.threshold(costs, &contests));
+        let threshold = self.matcher.costs().and_then(|costs| self.threshold(costs, &contests));
 
-        let offset_s = [self.model.report().clock_offset_s, 0];
+        let offsets = [self.model.offsets(), &Offsets::default()];
         let spans =
-            SIDES.map(|s| self.tracks[s].iter().map(|&t| Span::of(t, offset_s[s])).collect());
+            SIDES.map(|s| self.tracks[s].iter().map(|&t| Span::of(t, offsets[s])).collect());
         let proposed =
             (scored.iter().filter(|pair| !rulings.contains_key(&pair.ends))).filter_map(|pair| {
                 Some(Pairing { ends: pair.ends, ln_odds: self.odds(pair, threshold)? })
@@ -50,8 +52,11 @@ impl Linker<'_> {
         pairings.sort_unstable_by_key(|pairing| pairing.ends);
         let graph = Graph::new(&spans, pairings);
 
-        let pair = |(n, resolved): (usize, Resolved)| {
+        let ceilings: Vec<f64> =
+            self.tracks[SOURCE].par_iter().map(|&t| self.matcher.ceiling(t)).collect();
+        let pair = |(n, mut resolved): (usize, Resolved)| {
             let ends = graph.pairings[n].ends;
+            resolved.probability *= ceilings[ends[SOURCE]];
             let confirmed = rulings.contains_key(&ends);
             let linked = if confirmed { true } else { self.is_link(resolved)? };
             let found = scored.binary_search_by_key(&ends, |pair| pair.ends).ok();
@@ -82,7 +87,7 @@ impl Linker<'_> {
         let contest = |shortlist: &[ScoredPair]| {
             let mut scores: Vec<f64> = shortlist.iter().map(|pair| pair.score).collect();
             scores.sort_unstable_by(f64::total_cmp);
-            if self.costs.is_none() {
+            if self.matcher.costs().is_none() {
                 scores.reverse();
             }
             Contest { best: scores[0], runner_up: scores.get(1).copied() }
@@ -101,7 +106,7 @@ impl Linker<'_> {
         if let Some(ln_odds) = pair.ln_odds {
             return (ln_odds >= LEAST_LN_ODDS).then_some(ln_odds.min(MOST_LN_ODDS));
         }
-        let merit = match self.costs {
+        let merit = match self.matcher.costs() {
             Some(_) => {
                 let threshold = threshold.filter(|&highest| pair.score <= highest)?;
                 1.0 - pair.score / threshold.max(f64::MIN_POSITIVE)

@@ -1,9 +1,10 @@
-//! Linked trajectories merged into one, on the target's clock.
+//! Linked trajectories merged into one, on the target's clock and map.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::{SIDES, SOURCE, TARGET};
 use crate::index::{Population, Track};
+use crate::methods::Offsets;
 use crate::trajectory::{Record, Trajectory};
 
 /// The attribute that names the dataset from which a fused record came.
@@ -18,8 +19,7 @@ pub type Group = [Vec<String>; 2];
 pub struct Fusion<'a> {
     pub names: [&'a str; 2],
     pub populations: [&'a Population; 2],
-    /// What is added to a source time to get the target's clock.
-    pub clock_offset_s: i32,
+    pub offsets: &'a Offsets,
 }
 
 impl Fusion<'_> {
@@ -97,11 +97,7 @@ impl Fusion<'_> {
     }
 
     fn aligned(&self, side: usize, track: Track) -> impl Iterator<Item = Record> {
-        let offset_ms = if side == SOURCE { i64::from(self.clock_offset_s) * 1000 } else { 0 };
-        (0..track.record_count()).map(move |n| {
-            let mut record = track.record(n);
-            record.time = record.time.plus_ms(offset_ms);
-            record
-        })
+        let records = (0..track.record_count()).map(move |n| track.record(n));
+        records.map(move |record| if side == SOURCE { self.offsets.record(record) } else { record })
     }
 }

@@ -1,12 +1,9 @@
 //! Each source trajectory's best candidates, by any method.
 
-use rayon::prelude::*;
-
 use super::LinkageSettings;
 use super::graph::{SOURCE, TARGET};
 use crate::index::{Cancelled, Population, Progress, Track};
-use crate::methods::baselines::Prepared;
-use crate::methods::{MatchError, Method, Model};
+use crate::methods::{MatchError, Matcher, Model, Workload};
 
 /// A query's best two are always kept, for the histogram.
 const ALWAYS_KEPT: usize = 2;
@@ -42,8 +39,7 @@ pub struct Linker<'a> {
     pub(super) populations: [&'a Population; 2],
     /// Each side in id order.
     pub(super) tracks: [Vec<Track<'a>>; 2],
-    /// For the methods whose score is a cost.
-    pub(super) costs: Option<Prepared<'a>>,
+    pub(super) matcher: Box<dyn Matcher<'a> + 'a>,
 }
 
 impl<'a> Linker<'a> {
@@ -56,14 +52,14 @@ impl<'a> Linker<'a> {
         settings: &'a LinkageSettings,
     ) -> Result<Self, MatchError> {
         settings.validate()?;
-        let costs = model.prepare(target, &settings.matching)?;
+        let matcher = model.matcher(target, &settings.matching, Workload::Job)?;
         let populations = [source, target];
         Ok(Self {
             model,
             settings,
             populations,
             tracks: populations.map(Population::tracks),
-            costs,
+            matcher,
         })
     }
 
@@ -91,50 +87,27 @@ impl<'a> Linker<'a> {
         progress: Progress,
     ) -> Result<Vec<ScoredPair>, Cancelled> {
         let queries: Vec<Track> = places.iter().map(|&place| self.tracks[SOURCE][place]).collect();
-        let (target, settings) = (self.populations[TARGET], &self.settings.matching);
-        let pair = |query: usize, id: &str, score, ln_odds| {
-            let candidate = self.place(TARGET, id).expect("candidates come from the target");
-            ScoredPair { ends: [places[query], candidate], score, ln_odds }
-        };
-        if let Some(costs) = &self.costs {
-            // One cost can take minutes, so each query looks for a cancellation.
-            let lists = queries.par_iter().enumerate().map(|(n, &query)| {
-                progress(0.0)?;
-                let nearest = costs.nearest(query, settings.limit.max(ALWAYS_KEPT)).into_iter();
-                Ok(nearest.map(|found| pair(n, found.track.id(), found.cost, None)).collect())
+        let mut pairs = Vec::new();
+        for (&query, contenders) in places.iter().zip(self.matcher.contenders(&queries, progress)?)
+        {
+            let kept = contenders.into_iter().enumerate().filter(|(rank, found)| {
+                *rank < ALWAYS_KEPT || found.ln_odds.is_none_or(|ln_odds| ln_odds >= LEAST_LN_ODDS)
             });
-            return Ok(lists.collect::<Result<Vec<Vec<_>>, _>>()?.concat());
+            pairs.extend(kept.map(|(_, found)| {
+                let candidate = self.place(TARGET, found.track.id());
+                let ends = [query, candidate.expect("candidates come from the target")];
+                ScoredPair { ends, score: found.score, ln_odds: found.ln_odds }
+            }));
         }
-        progress(0.0)?;
-        if settings.method == Method::Evidence {
-            let lists = self.model.contenders(&queries, target).into_iter().enumerate();
-            let pairs = lists.flat_map(|(n, contenders)| {
-                (contenders.into_iter().enumerate())
-                    .filter(|(rank, found)| *rank < ALWAYS_KEPT || found.ln_odds >= LEAST_LN_ODDS)
-                    .map(move |(_, c)| pair(n, c.track.id(), c.weight_bits, Some(c.ln_odds)))
-            });
-            return Ok(pairs.collect());
-        }
-        let rankings = self.model.rank_each(&queries, target, settings);
-        let rankings =
-            rankings.expect("the settings were checked, and a classifier refuses nothing");
-        let pairs = rankings.iter().enumerate().flat_map(|(n, ranking)| {
-            (ranking.candidates.iter().filter(|found| found.accepted == Some(true)))
-                .map(move |found| pair(n, &found.id, found.score, found.probability.map(ln_odds)))
-        });
-        Ok(pairs.collect())
+        Ok(pairs)
     }
 
     pub(super) fn has_odds(&self) -> bool {
-        matches!(self.settings.matching.method, Method::Evidence | Method::NaiveBayes)
+        self.matcher.has_odds()
     }
 
     /// The place of an id in its side's order.
     pub(super) fn place(&self, side: usize, id: &str) -> Option<usize> {
         self.tracks[side].binary_search_by_key(&id, |track| track.id()).ok()
     }
-}
-
-fn ln_odds(probability: f64) -> f64 {
-    (probability / (1.0 - probability).max(f64::EPSILON)).ln()
 }

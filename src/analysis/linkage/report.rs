@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::graph::SIDES;
 use super::join::{join, share};
 use super::{JoinAgreement, Linker, Pair, Span};
+use crate::methods::Offsets;
 use crate::methods::baselines::{Blocking, Contest, CostBin, cost_histogram};
 
 const BINS: usize = 40;
@@ -28,8 +29,8 @@ pub struct LinkageReport {
     /// The highest cost of a link, given or fitted. Null if the method has no cost, or if its
     /// costs did not tell partners from strangers, in which case nothing is linked.
     pub threshold: Option<f64>,
-    /// What was added to source times to get the target's clock.
-    pub clock_offset_s: i32,
+    #[serde(flatten)]
+    pub offsets: Offsets,
     /// The best and second-best scores of the source's trajectories.
     pub histogram: Vec<CostBin>,
     /// For a cost, the pairs within the window. Otherwise the pairs that were shortlisted. The
@@ -88,8 +89,8 @@ impl Linker<'_> {
             expected_wrong_links: self.has_odds().then(|| doubts.fold(0.0, |sum, more| sum + more)),
             link_probability: self.has_odds().then(|| self.settings.link_probability()),
             threshold,
-            clock_offset_s: self.model.report().clock_offset_s,
-            histogram: match self.costs {
+            offsets: self.model.offsets().clone(),
+            histogram: match self.matcher.costs() {
                 Some(_) => cost_histogram(contests),
                 None => signed_histogram(contests),
             },
@@ -107,7 +108,7 @@ impl Linker<'_> {
 
     fn blocking(&self, candidates: &[[usize; 2]], known: &[[usize; 2]]) -> Blocking {
         let [sources, targets] = &self.tracks;
-        if let Some(costs) = &self.costs {
+        if let Some(costs) = self.matcher.costs() {
             let known: Vec<_> = known.iter().map(|&[a, b]| (sources[a], targets[b])).collect();
             return costs.blocking(sources, &known);
         }

@@ -1,6 +1,7 @@
 //! When a trajectory was seen, and which trajectories can be fragments of one partner.
 
 use crate::index::Track;
+use crate::methods::Offsets;
 
 /// From a trajectory's first record to its last, in Unix milliseconds on the target's clock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,10 +13,11 @@ pub struct Span {
 impl Span {
     const ALWAYS: Self = Self { start_ms: i64::MIN, end_ms: i64::MAX };
 
-    pub(super) fn of(track: Track, offset_s: i32) -> Self {
+    pub(super) fn of(track: Track, offsets: &Offsets) -> Self {
         let [start_ms, end_ms] =
-            [track.start(), track.end()].map(|time| time.unix_ms() + i64::from(offset_s) * 1000);
-        Self { start_ms, end_ms }
+            [track.start(), track.end()].map(|time| offsets.time(time).unix_ms());
+        // A clock that steps back can put the last record before the first.
+        Self { start_ms: start_ms.min(end_ms), end_ms: start_ms.max(end_ms) }
     }
 
     pub fn overlaps(self, other: Self) -> bool {

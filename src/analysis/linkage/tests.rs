@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use super::*;
 use crate::index::{Index, Population, UNWATCHED};
-use crate::methods::{Method, Model, ModelSettings};
-use crate::simulate::{AirspaceSettings, SimulatedPair, airspace};
+use crate::methods::{Method, Model, ModelSettings, Offsets};
+use crate::simulate::{AirspaceSettings, CitySettings, SimulatedPair, airspace, city};
 use crate::trajectory::{Position, Record, Time, Trajectory};
 
 struct World {
@@ -155,10 +155,31 @@ fn every_method_links_flights_the_same_in_any_number_of_parts() {
 }
 
 #[test]
+fn a_single_record_is_no_link_as_it_is_no_match() {
+    let mut pair = city(&CitySettings { people: 150, ..CitySettings::default() });
+    let lone = |phone: &Trajectory| Trajectory::new(phone.id(), phone.records()[..1].to_vec());
+    let (cards, phones) = pair.truth.drain(..30).unzip::<_, _, Vec<_>, Vec<_>>();
+    pair.source.retain(|card| !cards.iter().any(|id| id == card.id()));
+    pair.source
+        .extend(pair.target.iter().filter(|t| phones.iter().any(|id| id == t.id())).map(lone));
+    let [source, target] = [pair.source, pair.target].map(|side| Index::from_iter(side).into());
+    let model = Model::train(Some(&source), &target, &ModelSettings::default(), &[], UNWATCHED);
+    let (model, settings) = (model.unwrap(), LinkageSettings::default());
+    let linker = Linker::new(&model, &source, &target, &settings).unwrap();
+    let linkage = linker.decide(linker.score(Part::WHOLE, UNWATCHED).unwrap(), &[]);
+    let of_lone = linkage.pairs.iter().filter(|pair| sides_of(&linker, pair)[0].starts_with('p'));
+    let probabilities = Vec::from_iter(of_lone.filter_map(|pair| pair.probability));
+    assert!(!probabilities.is_empty() && probabilities.iter().all(|&p| p <= 0.5));
+}
+
+#[test]
 fn fused_records_are_on_the_target_clock_and_keep_their_first_origin() {
     let sides = [population(&[("a", 1, 3)]), population(&[("x", 0, 2), ("y", 5, 6)])];
-    let fusion =
-        Fusion { names: ["radar", "sat"], populations: sides.each_ref(), clock_offset_s: 60 };
+    let fusion = Fusion {
+        names: ["radar", "sat"],
+        populations: sides.each_ref(),
+        offsets: &Offsets::of_clock(60),
+    };
     let groups = Fusion::groups(&[("a".into(), "x".into()), ("a".into(), "y".into())]);
     assert_eq!(groups.len(), 1);
     let fused = fusion.fuse("f", &groups[0]).unwrap();
@@ -167,8 +188,11 @@ fn fused_records_are_on_the_target_clock_and_keep_their_first_origin() {
     assert_eq!(fused.attributes()[ORIGIN_DATASET], ["sat", "sat", "radar", "sat", "sat"]);
 
     let sides = [Index::from_iter([fused]).into(), population(&[("m", 8, 9)])];
-    let again =
-        Fusion { names: ["both", "mlat"], populations: sides.each_ref(), clock_offset_s: 0 };
+    let again = Fusion {
+        names: ["both", "mlat"],
+        populations: sides.each_ref(),
+        offsets: &Offsets::default(),
+    };
     let fused = again.fuse("g", &[vec!["f".into()], vec!["m".into()]]).unwrap();
     assert_eq!(fused.attributes()[ORIGIN_ID], ["x", "x", "a", "y", "y", "m", "m"]);
 }

@@ -68,7 +68,7 @@ codes! {
     Internal = INTERNAL_SERVER_ERROR,
     /// A queue is full, or the request ran out of time.
     Overloaded = SERVICE_UNAVAILABLE,
-    /// The database or the disk cannot be used just now.
+    /// The database, the disk or the model cannot be used just now.
     Unavailable = SERVICE_UNAVAILABLE,
 }
 
@@ -230,6 +230,7 @@ impl From<LoadError> for ApiError {
         match error {
             LoadError::Database(error) => error.into(),
             LoadError::Disk(error) => error.into(),
+            LoadError::OtherFormat => Code::Unavailable.because(error),
         }
     }
 }

@@ -92,7 +92,7 @@ impl Owners {
         Fusion {
             names: self.sides.each_ref().map(|side| side.dataset.name.as_str()),
             populations: self.sides.each_ref().map(|side| &side.population),
-            clock_offset_s: self.served.report.clock_offset_s,
+            offsets: &self.served.report.offsets,
         }
     }
 

@@ -4,10 +4,10 @@ use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MatchQuery, Versions, query};
+use super::{Clock, MatchQuery, Versions, query};
 use crate::api::{ApiResult, AppState, Code, Json, Name, Path, Permit, scope};
 use crate::catalog;
-use crate::methods::Explanation;
+use crate::methods::{Explanation, MatchSettings};
 use crate::store::keys::Scope;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -20,6 +20,11 @@ pub struct ExplanationRequest {
     /// Any id of the target, whether or not a match lists it.
     #[schema(example = "p-0417")]
     pub candidate: String,
+    #[serde(default)]
+    pub clock: Clock,
+    /// As in a match.
+    #[schema(minimum = 0.001, maximum = 0.999_999)]
+    pub absent_share: Option<f64>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -46,10 +51,12 @@ pub async fn explain_pair(
     Json(request): Json<ExplanationRequest>,
 ) -> ApiResult<Json<Explained>> {
     permit.require(Scope::ReadTrajectories)?;
-    let ExplanationRequest { purpose, query, candidate } = request;
+    let ExplanationRequest { purpose, query, candidate, clock, absent_share } = request;
     let purpose = permit.purpose(purpose.as_deref())?;
+    let settings = MatchSettings { absent_share, ..MatchSettings::default() };
+    settings.validate()?;
     let trained = permit.model(&name).await?;
-    let subject = query.check("query", &trained)?;
+    let subject = query.check("query", &trained, clock)?;
     let loaded = state.catalog.model(&trained).await?;
     let entry = query::entry(purpose, &loaded, std::slice::from_ref(&query));
     let mut entry = entry.asked(&loaded.target.dataset, [&candidate]);
@@ -57,9 +64,17 @@ pub async fn explain_pair(
     let (scorer, id) = (loaded.clone(), candidate.clone());
     let explanation = catalog::interactive(move |_| -> ApiResult<Explanation> {
         let missing = |field| Code::NotFound.because(format!("{field} is not in its dataset"));
-        let query = subject.track(&scorer).ok_or_else(|| missing("query.id"))?;
+        let index = subject.index(&scorer);
+        let query = subject.track(index.as_ref(), &scorer).ok_or_else(|| missing("query.id"))?;
         let candidate = scorer.target.population.find(&id).ok_or_else(|| missing("candidate"))?;
-        Ok(scorer.model.explain(query, candidate, &scorer.target.population)?)
+        let settings = if index.is_some() { settings.for_submitted() } else { settings };
+        let explanation = scorer.model.explain(
+            query,
+            candidate,
+            &scorer.target.population,
+            settings.absent_share,
+        )?;
+        Ok(if subject.is_moved() { explanation } else { explanation.without_offsets() })
     })
     .await?;
 

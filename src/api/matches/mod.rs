@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-pub use query::MatchQuery;
+pub use query::{Clock, MatchQuery};
 
 use super::http::within;
 use super::{ApiError, ApiResult, AppState, Code, Json, Name, Path, Permit, Routes, scope};
 use crate::catalog::{self, LoadedModel};
-use crate::methods::{MatchError, MatchSettings, Method, Ranking, Verdict};
+use crate::methods::{MatchError, MatchSettings, Method, PositionOffset, Ranking, Reason};
 use crate::store::datasets::DatasetVersion;
 use crate::store::models::ModelVersion;
 use query::Subject;
@@ -48,6 +48,8 @@ pub struct MatchRequest {
     /// `queries` in the results.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ids: Vec<String>,
+    #[serde(default)]
+    pub clock: Clock,
     #[serde(flatten, deserialize_with = "super::http::naming_fields")]
     pub settings: MatchSettings,
 }
@@ -58,7 +60,22 @@ pub struct Matches {
     pub versions: Versions,
     pub method: Method,
     /// In the order of the queries.
-    pub results: Vec<Ranking>,
+    pub results: Vec<MatchResult>,
+}
+
+/// The answer to one query.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = Ranking)]
+pub struct MatchResult {
+    /// The id that was asked. Null for submitted records.
+    #[schema(example = "2565")]
+    pub query_id: Option<String>,
+    #[serde(flatten)]
+    pub ranking: Ranking,
+    /// What was added to the time of the query's first record.
+    pub clock_offset_s: i32,
+    /// What was added to the query's positions, if anything.
+    pub position_offset: Option<PositionOffset>,
 }
 
 /// What an answer was made from.
@@ -92,17 +109,20 @@ async fn match_trajectories(
     Path(name): Path<Name>,
     Json(request): Json<MatchRequest>,
 ) -> ApiResult<Json<Matches>> {
-    let MatchRequest { purpose, mut queries, ids, settings } = request;
+    let MatchRequest { purpose, mut queries, ids, clock, settings } = request;
     let purpose = permit.purpose(purpose.as_deref())?;
     settings.validate()?;
     within("the number of queries", queries.len() + ids.len(), 1..=MAX_QUERIES)?;
     queries.extend(ids.into_iter().map(|id| MatchQuery { id: Some(id), records: None }));
     let trained = permit.model(&name).await?;
-    let check = |(n, query): (_, &MatchQuery)| query.check(&format!("queries[{n}]"), &trained);
+    let check =
+        |(n, query): (_, &MatchQuery)| query.check(&format!("queries[{n}]"), &trained, clock);
     let subjects: Vec<Subject> = queries.iter().enumerate().map(check).collect::<Result<_, _>>()?;
 
     let model = state.catalog.model(&trained).await?;
-    let entry = query::entry(purpose, &model, &queries).detail("settings", &settings);
+    let entry = query::entry(purpose, &model, &queries)
+        .detail("settings", &settings)
+        .detail("clock", clock);
     let (mut waiting, mut results) = (subjects.into_iter(), Vec::new());
     let per_turn =
         queries_per_turn(settings.method).min(model.target.population.queries_per_pass());
@@ -112,7 +132,7 @@ async fn match_trajectories(
         results.extend(catalog::interactive(move |_| rank(&model, &turn, &settings)).await??);
     }
 
-    let candidates = results.iter().flat_map(|ranking| &ranking.candidates);
+    let candidates = results.iter().flat_map(|result| &result.ranking.candidates);
     permit.audit(entry.revealed(&model.target.dataset, candidates.map(|c| &c.id))).await?;
     Ok(Json(Matches { versions: model.into(), method: settings.method, results }))
 }
@@ -121,14 +141,29 @@ fn rank(
     loaded: &LoadedModel,
     subjects: &[Subject],
     settings: &MatchSettings,
-) -> Result<Vec<Ranking>, MatchError> {
-    let tracks: Vec<_> = subjects.iter().map(|subject| subject.track(loaded)).collect();
-    let known: Vec<_> = tracks.iter().flatten().copied().collect();
-    let mut rankings = loaded.model.rank_each(&known, &loaded.target.population, settings)?;
-    for (place, _) in tracks.iter().enumerate().filter(|(_, track)| track.is_none()) {
-        rankings.insert(place, Ranking::empty(Verdict::UnknownId));
+) -> Result<Vec<MatchResult>, MatchError> {
+    let indexes = Vec::from_iter(subjects.iter().map(|subject| subject.index(loaded)));
+    let track = |n: usize| subjects[n].track(indexes[n].as_ref(), loaded);
+    let result = |n: usize, ranking| {
+        let offsets = Some(loaded.model.offsets()).zip(track(n)).filter(|_| subjects[n].is_moved());
+        MatchResult {
+            query_id: if let Subject::Stored(id) = &subjects[n] { Some(id.clone()) } else { None },
+            ranking,
+            clock_offset_s: offsets.map_or(0, |(all, track)| all.clock_offset_at(track.start())),
+            position_offset: offsets.and_then(|(all, _)| all.position_offset),
+        }
+    };
+    let mut rankings = vec![Ranking::empty(Reason::UnknownId); subjects.len()];
+    for (is_submitted, settings) in [(false, settings), (true, &settings.for_submitted())] {
+        let places = (0..subjects.len()).filter(|&n| indexes[n].is_some() == is_submitted);
+        let (places, tracks): (Vec<_>, Vec<_>) =
+            places.filter_map(|n| Some((n, track(n)?))).unzip();
+        if !tracks.is_empty() {
+            let found = loaded.model.rank_each(&tracks, &loaded.target.population, settings)?;
+            places.into_iter().zip(found).for_each(|(n, ranking)| rankings[n] = ranking);
+        }
     }
-    Ok(rankings)
+    Ok(rankings.into_iter().enumerate().map(|(n, ranking)| result(n, ranking)).collect())
 }
 
 impl From<MatchError> for ApiError {

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use serde_json::json;
 
 use super::connection::Connection;
-use super::flags::{Flags, NAME};
+use super::flags::{FlagSet, Flags, NAME};
 use super::import::Reading;
 use super::matches::{by_id, read_queries};
 use super::output::{Output, cell, table, time};
 use super::train::fetch_and_warn;
 use super::transfer::existing_file;
 use crate::api::Name;
-use crate::api::matches::explanations::{Explained, ExplanationRequest};
+use crate::api::matches::explanations::Explained;
 
 pub const EXAMPLES: &str = "Examples:
   trajlink explain cards-to-phones 2565 p-0417 --purpose 'case 2027/014'";
@@ -31,16 +32,20 @@ pub struct Explain {
     /// Submit the query from a file, which is not stored.
     #[arg(long, value_parser = existing_file)]
     file: Option<PathBuf>,
-    /// Why, for the audit log. Needed unless the key has a standing purpose.
-    #[arg(long)]
-    purpose: Option<String>,
+    #[command(flatten)]
+    settings: Flags<Explain>,
     #[command(flatten)]
     reading: Flags<Reading>,
 }
 
+impl FlagSet for Explain {
+    const OPERATION: &str = "explain_pair";
+    const OMITTED: &[&str] = &["query", "candidate"];
+}
+
 impl Explain {
     pub async fn run(self, api: &Connection, output: Output) -> anyhow::Result<()> {
-        let Self { model, query, candidate, file, purpose, reading } = self;
+        let Self { model, query, candidate, file, settings, reading } = self;
         let query = match file {
             Some(path) => read_queries(api, &path, &reading.fields)
                 .await?
@@ -49,7 +54,7 @@ impl Explain {
             None => by_id(query),
         };
         fetch_and_warn(api, &model).await?;
-        let request = ExplanationRequest { purpose, query, candidate };
+        let request = settings.and(json!({"query": query, "candidate": candidate}));
         let explained = api.post(&format!("/v1/models/{model}/explanations"), &request).await?;
         output.show(&explained, describe)
     }

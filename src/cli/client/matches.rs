@@ -9,13 +9,13 @@ use serde_json::json;
 use super::connection::Connection;
 use super::flags::{Fields, FlagSet, Flags, NAME};
 use super::import::Reading;
-use super::output::{Output, cell, percent, table, warn};
+use super::output::{Output, cell, table, warn};
 use super::train::fetch_and_warn;
 use super::transfer::{existing_file, upload};
 use crate::api::Name;
 use crate::api::imports::conversions::Conversion;
-use crate::api::matches::{MatchQuery, Matches};
-use crate::methods::{Ranking, Verdict};
+use crate::api::matches::{MatchQuery, MatchResult, Matches};
+use crate::methods::{Ranking, percent};
 
 pub const EXAMPLES: &str = "Examples:
   trajlink match cards-to-phones 2565 3071 --purpose 'case 2027/014'
@@ -53,11 +53,11 @@ impl Match {
         let request = settings.and(json!({"queries": queries}));
         let matches: Matches = api.post(&format!("/v1/models/{model}/matches"), &request).await?;
 
-        // The API's results name no query, and only this command knows the order of a file's.
+        // Submitted records have no id, and only this command knows the order of a file's.
         let mut answer = json!(matches);
         answer["query_ids"] = json!(ids);
         output.show(&answer, |_| {
-            let each = ids.iter().zip(&matches.results).map(|(id, ranking)| describe(id, ranking));
+            let each = ids.iter().zip(&matches.results).map(|(id, result)| describe(id, result));
             each.collect::<Vec<_>>().join(&String::new())
         })
     }
@@ -83,15 +83,24 @@ pub async fn read_queries(
     Ok(trajectories.into_iter().map(|each| (each.id, submit(each.records))).collect())
 }
 
-fn describe(query: &str, Ranking { verdict, candidates }: &Ranking) -> Vec<String> {
-    let words = match (verdict, candidates.first()) {
-        (Verdict::Match, Some(first)) => format!("match with {}", first.id),
-        (Verdict::Match | Verdict::Ambiguous, _) => "ambiguous; no candidate stands out".into(),
-        (Verdict::NoMatch, _) => "no match; the owner is probably not in the target".into(),
-        (Verdict::InsufficientEvidence, _) => "too little evidence to decide".into(),
-        (Verdict::UnknownId, _) => "unknown id; the source has no such trajectory".into(),
+fn describe(query: &str, result: &MatchResult) -> Vec<String> {
+    let Ranking { verdict, reason, candidates } = &result.ranking;
+    let words = match (reason, candidates.first()) {
+        (None, Some(first)) => format!("match with {}", first.id),
+        _ => {
+            let cause = reason.map(|reason| reason.in_words().to_lowercase()).unwrap_or_default();
+            format!("{}; {cause}", cell(verdict).replace('_', " "))
+        }
     };
     let mut lines = vec![format!("{query}: {words}")];
+    if result.query_id.is_none() && (result.clock_offset_s != 0 || result.position_offset.is_some())
+    {
+        let moved_m = result.position_offset.map_or(0.0, |offset| offset.length_m());
+        lines.push(format!(
+            "  moved by {} s and {moved_m:.0} m, as the source's records are; `--clock target` leaves it as it is",
+            result.clock_offset_s
+        ));
+    }
     if !candidates.is_empty() {
         let rows = candidates.iter().zip(1..).map(|(candidate, rank): (_, u32)| {
             let accepted = candidate.accepted.map(|is| if is { "accepted" } else { "rejected" });

@@ -12,6 +12,7 @@ use super::output::{Output, percent, warn};
 use super::transfer::existing_file;
 use crate::api::Name;
 use crate::api::models::KnownPair;
+use crate::methods::PositionOffset;
 use crate::store::models::Description;
 
 pub const EXAMPLES: &str = "Examples:
@@ -86,13 +87,22 @@ pub fn describe(model: &Description) -> Vec<String> {
         return lines;
     };
     lines.push(format!("  highest speed  {:.0} km/h", report.vmax_kmh));
-    lines.push(format!("  clock offset   {} s", report.clock_offset_s));
+    lines.push(format!("  clock offset   {} s", report.offsets.clock_offset_s));
+    for step in &report.offsets.clock_steps {
+        lines.push(format!("                 {} s from {}", step.clock_offset_s, step.from));
+    }
+    if let Some(PositionOffset { east_m, north_m }) = report.offsets.position_offset {
+        lines.push(format!("  map offset     {east_m:.0} m east, {north_m:.0} m north"));
+    }
     lines.push(format!("  known pairs    {}", report.known_pairs));
     if let Some(expected) = report.evidence.expected_accuracy {
         let absent = percent(report.evidence.absent_share);
-        let (first, matched) = (percent(expected.top1), percent(expected.match_recall));
+        let first = expected.top1_interval.map(percent).join(" to ");
+        let matched = percent(expected.match_recall);
         lines.push(format!("  estimated      {absent} of the owners are not in {target}"));
-        lines.push(format!("                 of the others, {first} rank first, {matched} match"));
+        lines.push(format!(
+            "                 of the others, {first} rank first, about {matched} match"
+        ));
     }
     lines
 }

@@ -5,6 +5,6 @@ mod alignment;
 mod point;
 mod sweep;
 
-pub(crate) use alignment::{Mutual, mutual_segments};
-pub(crate) use point::{Point, Segment, points, points_at};
+pub(crate) use alignment::mutual_segments;
+pub(crate) use point::{Point, Segment, points};
 pub(crate) use sweep::{Scale, Weights, add_sums, sweep};

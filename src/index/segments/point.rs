@@ -1,9 +1,11 @@
 //! Records in the form that scoring wants: whole seconds and Cartesian metres.
 
-use crate::index::Track;
-use crate::trajectory::{EARTH_RADIUS_M, Position, Time};
+use fearless_simd::{Level, dispatch};
 
-/// Added to Unix seconds, so that no clock offset takes an early time below zero.
+use crate::index::Track;
+use crate::trajectory::{EARTH_RADIUS_M, Position, Record, Time};
+
+/// Added to Unix seconds, so that no time is zero.
 const EPOCH_MARGIN_S: i64 = 1 << 24;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,18 +29,47 @@ impl Point {
         }
     }
 
+    pub fn of(record: &Record) -> Self {
+        Self::new(record.time, record.position, record.accuracy_m())
+    }
+
     pub fn second_of(time: Time) -> u32 {
         (time.unix_ms() / 1000 + EPOCH_MARGIN_S) as u32
     }
 
-    #[must_use]
-    pub fn shifted(self, seconds: i32) -> Self {
-        Self { second: self.second.wrapping_add_signed(seconds), ..self }
+    pub fn time(&self) -> Time {
+        Time::MIN.plus_ms((i64::from(self.second) - EPOCH_MARGIN_S) * 1000)
+    }
+
+    /// So much later, and so many metres east and north.
+    pub fn moved(&self, seconds: i32, [east_m, north_m]: [f32; 2]) -> Self {
+        let [x, y, z] = self.at.map(|axis| axis / EARTH_RADIUS_M as f32);
+        let from_axis = (x * x + y * y).sqrt().max(f32::EPSILON);
+        let (east, north) = (east_m / from_axis, north_m / from_axis);
+        let by = [-y * east - z * x * north, x * east - z * y * north, from_axis * north_m];
+        Self {
+            second: self.second.saturating_add_signed(seconds),
+            at: [0, 1, 2].map(|axis| self.at[axis] + by[axis]),
+            radius_m: self.radius_m,
+        }
+    }
+
+    /// Where one who goes evenly from here to a later point is at a second between them.
+    #[inline(always)]
+    pub fn towards(&self, end: &Self, second: u32) -> Self {
+        let along = (second - self.second) as f32 / (end.second - self.second) as f32;
+        let between = |start: f32, end: f32| start + (end - start) * along;
+        Self {
+            second,
+            at: [0, 1, 2].map(|axis| between(self.at[axis], end.at[axis])),
+            radius_m: between(self.radius_m, end.radius_m),
+        }
     }
 
     #[inline(always)]
     pub fn squared_distance(&self, other: &Self) -> f32 {
-        let [x, y, z] = [0, 1, 2].map(|axis| self.at[axis] - other.at[axis]);
+        let (x, y, z) =
+            (self.at[0] - other.at[0], self.at[1] - other.at[1], self.at[2] - other.at[2]);
         x * x + y * y + z * z
     }
 
@@ -53,19 +84,29 @@ impl Point {
 }
 
 /// [`Position::cartesian_m`] to a centimetre. The library's sine took a third of a pair's time.
-#[inline]
+#[inline(always)]
 fn cartesian_m(position: Position) -> [f32; 3] {
-    // Taylor series, which converge quickly for half of an angle.
-    let sin_cos = |degrees: f64| {
-        let half = degrees.to_radians() / 2.0;
-        let term = |sum: f64, n: u8| 1.0 - sum * half * half * (1.0 / f64::from(n * (n + 1)));
-        let sin = half * [14, 12, 10, 8, 6, 4, 2].into_iter().fold(1.0, term);
-        let cos = [13, 11, 9, 7, 5, 3, 1].into_iter().fold(1.0, term);
-        (2.0 * sin * cos, cos * cos - sin * sin)
-    };
     let ((sin_lon, cos_lon), (sin_lat, cos_lat)) =
         (sin_cos(position.lon()), sin_cos(position.lat()));
-    [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat].map(|axis| (axis * EARTH_RADIUS_M) as f32)
+    let from_axis_m = cos_lat * EARTH_RADIUS_M;
+    [
+        (from_axis_m * cos_lon) as f32,
+        (from_axis_m * sin_lon) as f32,
+        (sin_lat * EARTH_RADIUS_M) as f32,
+    ]
+}
+
+/// By Taylor series, which converge quickly for half of an angle.
+#[inline(always)]
+fn sin_cos(degrees: f64) -> (f64, f64) {
+    let half = degrees.to_radians() / 2.0;
+    let (mut sin, mut cos) = (1.0, 1.0);
+    for n in [14.0, 12.0, 10.0, 8.0, 6.0, 4.0, 2.0] {
+        sin = 1.0 - sin * (half * half * (1.0 / (n * (n + 1.0))));
+        cos = 1.0 - cos * (half * half * (1.0 / (n * (n - 1.0))));
+    }
+    sin *= half;
+    (2.0 * sin * cos, cos * cos - sin * sin)
 }
 
 /// What lies between two records.
@@ -86,20 +127,17 @@ impl Segment {
     }
 }
 
-/// A track's records, with `offset_s` added to their times.
-pub(crate) fn points(track: Track, offset_s: i32) -> Vec<Point> {
-    points_at(track, offset_s, 0..track.record_count())
-}
-
-/// As [`points`], for the records at some places of the track.
-pub(crate) fn points_at(
-    track: Track,
-    offset_s: i32,
-    places: impl Iterator<Item = usize>,
-) -> Vec<Point> {
-    let (times, positions, accuracies) = (track.times(), track.positions(), track.accuracies_m());
-    let point = |n: usize| Point::new(times[n], positions[n], accuracies.get(n).copied());
-    places.map(|n| point(n).shifted(offset_s)).collect()
+pub(crate) fn points(track: Track) -> Vec<Point> {
+    let point = |&time| Point { second: Point::second_of(time), at: [0.0; 3], radius_m: 0.0 };
+    let mut points = Vec::from_iter(track.times().iter().map(point));
+    // A loop of its own, which runs in vector instructions.
+    dispatch!(Level::new(), _simd => for (point, &position) in points.iter_mut().zip(track.positions()) {
+        point.at = cartesian_m(position);
+    });
+    for (point, accuracy_m) in points.iter_mut().zip(track.accuracies_m()) {
+        point.radius_m = accuracy_m.max(0.0);
+    }
+    points
 }
 
 #[cfg(test)]

@@ -12,10 +12,6 @@ use rayon::prelude::*;
 use super::{Point, Segment};
 use crate::index::{Shard, Timeline};
 
-/// The size of a table of weights.
-const CELLS: usize = 1 << 13;
-/// Where a record that forms no mutual segment looks up its weight.
-const NO_SEGMENT: u16 = CELLS as u16 - 1;
 /// Records whose cells are worked out together; few enough to stay in the first-level cache.
 const BLOCK: usize = 512;
 /// Fewer records than this are not worth waking another thread for.
@@ -26,18 +22,21 @@ const QUERIES_TOGETHER: usize = 16;
 const SLABS_PER_SUM: usize = 32_000;
 
 /// Weights by cell. They are integers so that sums do not depend on order or vector width.
-pub(crate) struct Weights(Box<[i16; CELLS]>);
+pub(crate) struct Weights(Box<[i16]>);
 
 impl Weights {
-    pub fn from_fn(weight: impl Fn(usize) -> i16) -> Self {
-        let mut cells = Box::new(std::array::from_fn(weight));
-        cells[usize::from(NO_SEGMENT)] = 0;
-        Self(cells)
+    /// One for each of a scale's cells. The last is where a record that forms no mutual segment
+    /// looks, so it is set to nothing.
+    pub fn new(mut cells: Vec<i16>) -> Self {
+        cells.last_mut().into_iter().for_each(|last| *last = 0);
+        Self(cells.into())
     }
 }
 
 /// How a method sorts segments into cells.
 pub(crate) trait Scale: Sync {
+    /// A power of two.
+    const CELLS: usize;
     /// A cell below `CELLS - 1`. Must be `#[inline(always)]` and free of branches to vectorise.
     fn cell(&self, segment: Segment) -> u32;
     /// Longer segments weigh nothing.
@@ -149,18 +148,19 @@ fn share(slabs: &[Slab], wanted: Range<usize>) -> impl Iterator<Item = Slab> {
 }
 
 #[inline(always)]
-fn add_slab(
+fn add_slab<S: Scale>(
     timeline: &Timeline,
     slab: &Slab,
     query: Point,
     weights: &Weights,
-    scale: &impl Scale,
+    scale: &S,
     sums: &mut [i32],
 ) {
     const EXACT: [f32; BLOCK] = [0.0; BLOCK];
-    let is_later = slab.is_later;
+    let (is_later, no_segment) = (slab.is_later, S::CELLS as u16 - 1);
+    let weights = &weights.0[..S::CELLS];
     let neighbours = if is_later { &timeline.previous_seconds } else { &timeline.next_seconds };
-    let mut cells = [NO_SEGMENT; BLOCK];
+    let mut cells = [no_segment; BLOCK];
     for start in slab.rows.clone().step_by(BLOCK) {
         let count = BLOCK.min(slab.rows.end - start);
         let block = start..start + count;
@@ -174,10 +174,10 @@ fn add_slab(
             let point = Point { second: seconds[n], at: [x[n], y[n], z[n]], radius_m: radii[n] };
             let cell = scale.cell(query.segment_to(&point)) as u16;
             let is_adjacent = (neighbours[n] < query.second) == is_later;
-            cells[n] = if is_adjacent { cell } else { NO_SEGMENT };
+            cells[n] = if is_adjacent { cell } else { no_segment };
         }
         for (&place, &cell) in timeline.places[block].iter().zip(cells.iter()) {
-            sums[usize::from(place)] += i32::from(weights.0[usize::from(cell) % CELLS]);
+            sums[usize::from(place)] += i32::from(weights[usize::from(cell) % S::CELLS]);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The methods that learn nothing: the costs of Martinez et al. 2018 and the distances that Wu et
 //! al. 2016 compare with.
 //!
-//! [`Baselines`] holds a model's defaults. It answers a few queries, or makes a [`Prepared`]
-//! target for many.
+//! [`Baselines`] holds a model's defaults. It makes a [`Prepared`] target for a few queries, or
+//! for any number.
 //!
 //! ```
 //! use trajlink::methods::baselines::Baselines;
@@ -14,8 +14,8 @@
 //! let [radar, adsb] = [pair.source, pair.target].map(|s| Population::from(Index::from_iter(s)));
 //! let baselines = Baselines::fit(Some(&radar), &adsb, 0);
 //! let settings = MatchSettings { method: Method::Hausdorff, ..MatchSettings::default() };
-//! let rankings = baselines.rank(&radar.tracks()[..1], &adsb, &settings)?;
-//! assert!(rankings[0].candidates.is_sorted_by_key(|candidate| candidate.score));
+//! let ranking = baselines.prepare(&adsb, &settings)?.rank(radar.tracks()[0], 10);
+//! assert!(ranking.candidates.is_sorted_by_key(|candidate| candidate.score));
 //! # Ok::<(), trajlink::methods::baselines::BaselineError>(())
 //! ```
 
@@ -31,7 +31,6 @@ mod threshold;
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -43,7 +42,7 @@ pub use threshold::{Contest, CostBin, cost_histogram, fit_threshold};
 use self::cost::Cost;
 use self::curve::{CurveCost, Measure, Planes};
 use self::prepared::Comparison;
-use super::{InvalidSetting, MatchSettings, Method, Ranking};
+use super::{InvalidSetting, MatchSettings, Method};
 use crate::index::{Population, Track};
 
 /// The importances of Martinez et al., Section IV-C.
@@ -101,34 +100,29 @@ pub struct FittedThreshold {
 }
 
 impl Baselines {
-    /// Answers some queries, whose times are on the source's clock. They share the preparation of
-    /// the candidates in their windows.
+    /// Makes the candidates in some queries' windows ready. The queries' times are on the source's
+    /// clock.
     ///
     /// # Errors
     /// As [`Baselines::prepare`], and if an answer would take more than a few seconds.
-    pub fn rank(
+    pub fn prepare_for<'a>(
         &self,
         queries: &[Track],
-        target: &Population,
+        target: &'a Population,
         settings: &MatchSettings,
-    ) -> Result<Vec<Ranking>, BaselineError> {
+    ) -> Result<Prepared<'a>, BaselineError> {
         let comparison = self.comparison(target, settings)?;
         let windows: Vec<_> = queries.iter().map(|&query| comparison.window(query)).collect();
         let mut tracks = target.tracks();
         tracks.retain(|track| windows.iter().any(|window| window.contains(&track.start())));
         if tracks.iter().map(|track| track.record_count()).sum::<usize>() > MATCH_RECORDS {
-            if queries.len() == 1 {
-                return Err(BaselineError::TooCostly);
-            }
-            let (some, others) = queries.split_at(queries.len() / 2);
-            let rank = |half| self.rank(half, target, settings);
-            return Ok([rank(some)?, rank(others)?].concat());
+            return Err(BaselineError::TooCostly);
         }
         let prepared = Prepared::new(comparison, &tracks);
         if queries.iter().any(|&query| prepared.work(query) > MATCH_WORK) {
             return Err(BaselineError::TooCostly);
         }
-        Ok(queries.par_iter().map(|&query| prepared.rank(query, settings.limit)).collect())
+        Ok(prepared)
     }
 
     /// Makes the target ready for any number of queries of any size, at about 30 bytes a record.

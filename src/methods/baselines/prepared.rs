@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::cost::{Cost, Form};
 use crate::index::Track;
-use crate::methods::{Candidate, Ranking, Verdict};
+use crate::methods::{Candidate, Ranking, Reason};
 use crate::trajectory::Time;
 
 /// Candidates are costed in batches that double up to this size, each against the cutoff that
@@ -111,23 +111,24 @@ impl<'a> Prepared<'a> {
     pub fn rank(&self, query: Track, limit: usize) -> Ranking {
         let nearest = self.nearest(query, limit.max(2));
         let accepts = |found: &Neighbour| self.threshold().map(|highest| found.cost <= highest);
-        let says_too_little = match &self.comparison.cost {
-            Cost::Curve(_) => query.record_count() < 2,
-            text => text.form(query, 0).is_none(),
+        let too_little = match &self.comparison.cost {
+            Cost::Curve(_) => (query.record_count() < 2).then_some(Reason::TooFewRecords),
+            text => text.form(query, 0).is_none().then_some(Reason::WeakEvidence),
         };
-        let verdict = match [0, 1].map(|n| nearest.get(n).map_or(Some(false), accepts)) {
-            _ if says_too_little => Verdict::InsufficientEvidence,
-            [Some(true), Some(false)] => Verdict::Match,
-            [Some(false), _] => Verdict::NoMatch,
-            _ => Verdict::Ambiguous,
-        };
+        let reason =
+            too_little.or(match [0, 1].map(|n| nearest.get(n).map_or(Some(false), accepts)) {
+                [Some(true), Some(false)] => None,
+                [Some(false), _] => Some(Reason::OwnerAbsent),
+                [None, _] => Some(Reason::NotSureEnough),
+                _ => Some(Reason::CloseRival),
+            });
         let candidates = nearest.iter().take(limit).map(|found| Candidate {
             id: found.track.id().to_owned(),
             score: found.cost,
             probability: None,
             accepted: Some(accepts(found) == Some(true)),
         });
-        Ranking { verdict, candidates: candidates.collect() }
+        Ranking::new(reason, candidates.collect())
     }
 
     /// The most pairs of points that a query can need compared. A core does one to four billion

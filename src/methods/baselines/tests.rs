@@ -2,7 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::index::Index;
-use crate::methods::Verdict;
+use crate::methods::{Ranking, Reason, Verdict};
 use crate::simulate::{AirspaceSettings, CitySettings, SimulatedPair, airspace, city};
 use crate::trajectory::{Position, Record, Time, Trajectory};
 
@@ -46,7 +46,8 @@ fn by(method: Method, settings: &MatchSettings) -> MatchSettings {
 fn rank_first(method: Method, sides: [&[Trajectory]; 2], settings: &MatchSettings) -> Ranking {
     let [source, target] = sides.map(population);
     let baselines = Baselines::fit(Some(&source), &target, 0);
-    baselines.rank(&source.tracks()[..1], &target, &by(method, settings)).unwrap().remove(0)
+    let queries = &source.tracks()[..1];
+    baselines.prepare_for(queries, &target, &by(method, settings)).unwrap().rank(queries[0], 10)
 }
 
 /// The numbers are from `scipy.spatial.distance.directed_hausdorff` on NumPy's z-scores.
@@ -92,9 +93,9 @@ fn fitted_thresholds_name_partners_and_survive_storage() {
     for method in [Method::Hausdorff, Method::Dtw, Method::ExactKey] {
         let (mut right, mut wrong) = (0, 0);
         let (queries, settings) = (source.tracks(), by(method, &Default::default()));
-        for (&query, ranking) in
-            queries.iter().zip(baselines.rank(&queries, &target, &settings).unwrap())
-        {
+        let prepared = baselines.prepare_for(&queries, &target, &settings).unwrap();
+        for &query in &queries {
+            let ranking = prepared.rank(query, settings.limit);
             if ranking.verdict == Verdict::Match {
                 let link = (query.id().to_owned(), ranking.candidates[0].id.clone());
                 *if pair.truth.contains(&link) { &mut right } else { &mut wrong } += 1;
@@ -149,13 +150,13 @@ fn text_methods_compare_the_shared_attribute() {
     };
     assert_eq!(rank(Method::ExactKey, "DLH074").verdict, Verdict::Match);
     assert_eq!(rank(Method::ExactKey, "MARHTA").verdict, Verdict::Ambiguous);
-    assert_eq!(rank(Method::ExactKey, "DLH74"), Ranking::empty(Verdict::NoMatch));
+    assert_eq!(rank(Method::ExactKey, "DLH74"), Ranking::empty(Reason::OwnerAbsent));
     // Winkler's own example.
     assert!((rank(Method::JaroWinkler, "MARTHA").candidates[0].score - 0.0389).abs() < 1e-4);
 
     let named = settings(json!({"attribute": "callsign"}));
     let blank = rank_first(Method::ExactKey, [&[called("q", "")], &target], &named);
-    assert_eq!(blank, Ranking::empty(Verdict::InsufficientEvidence));
+    assert_eq!(blank, Ranking::empty(Reason::WeakEvidence));
 }
 
 #[test]
@@ -170,7 +171,10 @@ fn refusals_name_their_cause() {
     let target = population(&[wiggle("long", 110_000, 0.01, 0.0, 8.0)]);
     let baselines = Baselines::fit(None, &target, 0);
     let refusal = |method, json| {
-        baselines.rank(&target.tracks(), &target, &by(method, &settings(json))).unwrap_err()
+        baselines
+            .prepare_for(&target.tracks(), &target, &by(method, &settings(json)))
+            .err()
+            .unwrap()
     };
     assert_eq!(refusal(Method::Dtw, json!({})), BaselineError::TooCostly);
     assert_eq!(refusal(Method::ExactKey, json!({})), BaselineError::NoSharedAttribute);

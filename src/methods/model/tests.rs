@@ -1,9 +1,13 @@
 //! The model as a whole, on simulated data whose truth is known.
 
+mod honesty;
+mod offsets;
+
 use std::sync::LazyLock;
 
 use super::*;
 use crate::index::{Index, UNWATCHED};
+use crate::methods::{Method, Reason, Verdict, WarningCode};
 use crate::simulate::{AirspaceSettings, CitySettings, SimulatedPair, airspace, city};
 use crate::trajectory::{Position, Record, Time, Trajectory};
 
@@ -34,6 +38,17 @@ impl Trained {
     fn rank(&self, query: &Trajectory, target: &Population) -> Ranking {
         let query = Index::from_iter([query]);
         self.model.rank(query.track(0), target, &MatchSettings::default()).unwrap()
+    }
+
+    fn rank_each(
+        &self,
+        queries: &[Track],
+        target: &Population,
+        absent_share: Option<f64>,
+    ) -> Vec<Ranking> {
+        let settings = MatchSettings { absent_share, ..MatchSettings::default() };
+        let pass = |queries| self.model.rank_each(queries, target, &settings).unwrap();
+        queries.chunks(target.queries_per_pass()).flat_map(pass).collect()
     }
 
     fn tally(&self, method: Method) -> Tally {
@@ -105,7 +120,7 @@ fn commuters_are_ranked_first_with_honest_probabilities() {
     let report = CITY.model.report();
     let absent = 1.0 - tally.partnered / CITY.source.len() as f64;
     assert!((report.evidence.absent_share - absent).abs() < 0.08, "{absent}");
-    assert!(report.clock_offset_s.abs_diff(420) < 90, "{}", report.clock_offset_s);
+    assert!(report.offsets.clock_offset_s.abs_diff(420) < 90, "{}", report.offsets.clock_offset_s);
     assert_eq!(CITY.warning_codes(), [WarningCode::ClockOffset]);
 }
 
@@ -150,7 +165,7 @@ fn a_query_from_another_year_does_not_rule_its_owner_out() {
 fn one_record_is_not_enough() {
     let (_, owner) = CITY.clearest();
     let ranking = CITY.rank(&Trajectory::new("q", owner.records()[..1].to_vec()), &CITY.target);
-    assert_eq!(ranking.verdict, Verdict::InsufficientEvidence);
+    assert_eq!(ranking.reason, Some(Reason::TooFewRecords));
     assert!(ranking.candidates[0].probability.unwrap() <= 0.5);
 }
 
@@ -164,24 +179,28 @@ fn one_wild_fix_does_not_veto_a_match_and_is_explained() {
     assert_eq!((ranking.verdict, &*ranking.candidates[0].id), (Verdict::Match, owner.id()));
 
     let (query, owner) = (Index::from_iter([query]), CITY.target.find(owner.id()).unwrap());
-    let explanation = CITY.model.explain(query.track(0), owner, &CITY.target).unwrap();
+    let explanation = CITY.model.explain(query.track(0), owner, &CITY.target, None).unwrap();
     let worst = &explanation.impossible_journeys[0];
     assert!([worst.from.lon, worst.to.lon].contains(&wild.position.lon()));
     assert!((worst.speed_kmh.unwrap() - 3.6 * worst.distance_m / worst.gap_s).abs() < 1e-6);
 }
 
 #[test]
-fn an_explanation_adds_up_to_the_score_of_the_match() {
+fn an_explanation_adds_up_to_the_odds_of_its_probability() {
     let (query, _) = CITY.clearest();
     let ranking = CITY.rank(query, &CITY.target);
     let query = CITY.source.find(query.id()).unwrap();
     for (place, candidate) in ranking.candidates.iter().enumerate() {
         let track = CITY.target.find(&candidate.id).unwrap();
-        let explanation = CITY.model.explain(query, track, &CITY.target).unwrap();
+        let explanation = CITY.model.explain(query, track, &CITY.target, None).unwrap();
         let sum: f64 = explanation.parts.iter().map(|part| part.weight_bits).sum();
         assert!((sum - candidate.score).abs() < 1e-9);
         assert_eq!((explanation.score, explanation.rank), (candidate.score, Some(place + 1)));
         assert_eq!(Some(explanation.probability), candidate.probability);
+        assert!((explanation.probability * (1.0 + (-sum).exp2()) - 1.0).abs() < 1e-9);
+        assert!(explanation.meetings.iter().all(|meeting| meeting.weight_bits > 0.0
+            && meeting.speed_kmh.is_none_or(|kmh| kmh <= 1.01 * explanation.vmax_kmh)));
+        assert!(explanation.impossible_journeys.iter().all(|journey| journey.weight_bits < 0.0));
         assert_eq!(explanation.lead_bits.unwrap() > 0.0, place == 0);
         assert_eq!(explanation.merged.len(), query.record_count() + track.record_count());
         assert!(explanation.merged.is_sorted_by_key(|sighting| sighting.time));
@@ -206,6 +225,24 @@ fn answers_are_the_same_from_an_overlay_and_after_storage() {
 }
 
 #[test]
+fn a_model_of_another_format_is_told_from_a_damaged_one() {
+    let error = |bytes: &[u8]| Model::from_bytes(bytes).err().unwrap();
+    assert!(matches!(error(br#"{"report": {}}"#), StoredModelError::OtherFormat(1)));
+    assert!(matches!(error(br#"{"format": 99}"#), StoredModelError::OtherFormat(99)));
+    assert!(matches!(error(&CITY.model.to_bytes()[..999]), StoredModelError::Damaged(_)));
+}
+
+#[test]
+fn the_search_finds_whom_scoring_everyone_finds() {
+    let partnered = CITY.pair.truth.iter().take(100).map(|(id, _)| CITY.source.find(id).unwrap());
+    let same = partnered.filter(|&query| {
+        let ranking = CITY.model.rank(query, &CITY.target, &MatchSettings::default()).unwrap();
+        CITY.model.exhaustive_winner(query, &CITY.target).unwrap().id() == ranking.candidates[0].id
+    });
+    assert!(same.count() >= 99);
+}
+
+#[test]
 fn queries_that_share_a_pass_rank_as_each_does_alone() {
     let queries = &CITY.source.tracks()[..20];
     for method in [Method::Evidence, Method::NaiveBayes, Method::Hausdorff] {
@@ -225,14 +262,7 @@ fn training_does_not_depend_on_threads_or_order() {
     let second =
         pool.install(|| train(Some(&population(&pair.source)), &population(&pair.target), &[]));
     assert!(first.to_bytes() == second.to_bytes());
-    assert_eq!(first.report().clock_offset_s, 0);
-}
-
-#[test]
-fn a_wrong_time_zone_is_found_and_named() {
-    let trained = Trained::new(town(200, -15.0 * 3600.0));
-    assert_eq!(trained.model.report().clock_offset_s, -15 * 3600);
-    assert!(trained.model.report().warnings[0].message.contains("15 hours apart"));
+    assert_eq!(first.offsets().clock_offset_s, 0);
 }
 
 #[test]
@@ -332,7 +362,7 @@ fn swapped_coordinates_and_other_cities_are_named_and_match_nobody() {
         let trained = Trained::new(pair.clone());
         assert_eq!(trained.warning_codes(), [code]);
         let ranking = trained.rank(&pair.source[0], &trained.target);
-        assert_eq!(ranking, Ranking::empty(Verdict::InsufficientEvidence));
+        assert_eq!(ranking, Ranking::empty(Reason::OutsideArea));
     }
 }
 
@@ -374,7 +404,7 @@ fn flights_link_when_half_received_and_not_when_trailing_or_stacked() {
 
     pair.target = edited(&pair.target, |record| record);
     let trained = Trained::new(pair);
-    assert_eq!(trained.model.report().clock_offset_s, settings.clock_offset_s as i32);
+    assert_eq!(trained.model.offsets().clock_offset_s, settings.clock_offset_s as i32);
     let tally = trained.tally(Method::Evidence);
     assert_eq!(tally.matches, tally.right_matches);
     assert!(tally.right_matches / tally.partnered > 0.95, "{tally:?}");

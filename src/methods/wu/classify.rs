@@ -11,7 +11,7 @@ use super::poisson_binomial::tails;
 use crate::index::segments::{Point, Scale, Weights, mutual_segments, points, sweep};
 use crate::index::{Population, Track};
 use crate::methods::ranking::MATCH_PROBABILITY;
-use crate::methods::{Candidate, Ranking, Verdict};
+use crate::methods::{Candidate, Ranking, Reason};
 
 /// Sweep weights are in these parts of one.
 const PARTS: f64 = 1024.0;
@@ -66,7 +66,7 @@ fn best_of(
     limit: usize,
 ) -> Ranking {
     if bounds.is_empty() {
-        return Ranking::empty(Verdict::InsufficientEvidence);
+        return Ranking::empty(Reason::WeakEvidence);
     }
     // The verdict needs the runner-up.
     let wanted = limit.max(2);
@@ -81,10 +81,11 @@ fn best_of(
         Classifier::NaiveBayes { prior } => Some(posterior(prior, standing.ln_ratio)),
         Classifier::AlphaFilter { .. } => None,
     };
-    let verdict = match best.iter().filter(|standing| standing.accepted).count() {
-        0 => Verdict::NoMatch,
-        1 if probability(&best[0]).is_none_or(|p| p >= MATCH_PROBABILITY) => Verdict::Match,
-        _ => Verdict::Ambiguous,
+    let reason = match best.iter().filter(|standing| standing.accepted).count() {
+        0 => Some(Reason::OwnerAbsent),
+        1 if probability(&best[0]).is_none_or(|p| p >= MATCH_PROBABILITY) => None,
+        1 => Some(Reason::NotSureEnough),
+        _ => Some(Reason::CloseRival),
     };
     let candidates = best.iter().take(limit).map(|standing| Candidate {
         id: standing.track.id().to_owned(),
@@ -92,7 +93,7 @@ fn best_of(
         probability: probability(standing),
         accepted: Some(standing.accepted),
     });
-    Ranking { verdict, candidates: candidates.collect() }
+    Ranking::new(reason, candidates.collect())
 }
 
 fn posterior(prior: f64, ln_ratio: i32) -> f64 {
@@ -106,10 +107,11 @@ fn sums(
     target: &Population,
 ) -> Vec<Vec<i32>> {
     let table = |weight: fn(f64, f64, bool) -> f64| {
-        Weights::from_fn(|cell| {
+        let cell = |cell: usize| {
             let rates = rates.rejection.get(cell / 2).zip(rates.acceptance.get(cell / 2));
             rates.map_or(0, |(&one, &two)| weight(one, two, cell % 2 == 1) as i16)
-        })
+        };
+        Weights::new((0..IncompatibilityRates::CELLS).map(cell).collect())
     };
     let tables: [Weights; SUMS] = [
         table(|_, _, incompatible| f64::from(incompatible)),
@@ -164,7 +166,7 @@ fn exact<'a>(
     if bound.ln_score <= LN_ZERO && !bound.accepted {
         return bound;
     }
-    let candidate = points(bound.track, 0);
+    let candidate = points(bound.track);
     let cells: Vec<usize> = mutual_segments(query, &candidate)
         .map(|mutual| mutual.segment(query, &candidate))
         .filter(|segment| segment.gap_s <= rates.horizon_s())
@@ -226,7 +228,7 @@ mod tests {
             Classifier::NaiveBayes { prior: 0.01 },
         ];
         for (track, classifier) in source.tracks().take(20).zip(classifiers.into_iter().cycle()) {
-            let queries = [points(track, 0)];
+            let queries = [points(track)];
             let open = |bound| match classifier {
                 Classifier::AlphaFilter { .. } => {
                     Standing { accepted: true, ln_score: 0.0, ..bound }

@@ -87,6 +87,8 @@ impl IncompatibilityRates {
 
 /// A cell is twice the length in time units, plus one if the segment is incompatible.
 impl Scale for IncompatibilityRates {
+    const CELLS: usize = 1 << 13;
+
     #[inline(always)]
     fn cell(&self, segment: Segment) -> u32 {
         // Adding 2^23 leaves the nearest integer in the mantissa. The quarter second rounds ties up.

@@ -7,7 +7,7 @@ use sqlx::{FromRow, PgConnection, PgExecutor};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::methods::{ModelReport, ModelSettings};
+use crate::methods::{Model, ModelReport, ModelSettings};
 use crate::store::jobs::Job;
 
 /// A model: the version that serves, or the latest if none is trained.
@@ -32,7 +32,7 @@ pub struct Description {
     pub source_version: Option<i64>,
     /// The version of the target that was learned from.
     pub target_version: Option<i64>,
-    /// What was learned. Lists leave it null.
+    /// What was learned. Null in lists, and while an upgrade trains the model again.
     #[sqlx(json(nullable))]
     pub report: Option<ModelReport>,
     /// The training of the latest version.
@@ -148,7 +148,7 @@ pub async fn known_pairs(db: impl PgExecutor<'_>, id: i64) -> sqlx::Result<Vec<(
 pub async fn publish(db: impl PgExecutor<'_>, id: i64, trained: Trained<'_>) -> sqlx::Result<()> {
     sqlx::query(
         "UPDATE models SET trained_at = now(), parameters = $2, report = $3,
-                           source_version = $4, target_version = $5
+                           source_version = $4, target_version = $5, format = $6
          WHERE id = $1",
     )
     .bind(id)
@@ -156,6 +156,7 @@ pub async fn publish(db: impl PgExecutor<'_>, id: i64, trained: Trained<'_>) -> 
     .bind(Json(trained.report))
     .bind(trained.source_version)
     .bind(trained.target_version)
+    .bind(Model::FORMAT)
     .execute(db)
     .await
     .map(drop)

@@ -39,12 +39,14 @@ async fn files_are_imported_trained_on_matched_explained_and_exported() {
     assert_has(&table, "nobody: unknown id");
     let query = city.source.iter().find(|query| query.id() == card).unwrap();
     shell.write_csv("query.csv", std::slice::from_ref(query));
-    let submitted = shell.json("match city --file query.csv --limit 2 --purpose test").await;
-    assert_eq!(submitted["results"][0], expected[place]);
+    let as_stored =
+        format!("--file query.csv --absent-share {}", model["report"]["evidence"]["absent_share"]);
+    let submitted = shell.json(&format!("match city {as_stored} --limit 2 --purpose test")).await;
+    assert_eq!(submitted["results"][0]["candidates"], expected[place]["candidates"]);
 
     let explain = format!("explain city {card} {phone} --purpose test");
     assert_has(&shell.run(&explain).await, "time and distance");
-    let explained = shell.json(&format!("{explain} --file query.csv")).await;
+    let explained = shell.json(&format!("{explain} {as_stored}")).await;
     assert_eq!(explained["score"], expected[place]["candidates"][0]["score"]);
     let lookups = shell.run(&format!("audit search cards {card} --purpose test")).await;
     assert_has(&lookups, "explain_pair");

@@ -5,7 +5,7 @@ import { can } from "../../app/session.js";
 import { chart, SHARES } from "../../figures/plot.js";
 import { weightTable } from "../../figures/weight-table.js";
 import { useLoad } from "../../ui/async.js";
-import { brief, duration, percent } from "../../ui/format.js";
+import { brief, distance, duration, percent, range } from "../../ui/format.js";
 import { jobStatus } from "../../ui/job.js";
 import { card, link, nextStep, pageHead, terms } from "../../ui/parts.js";
 import { warning, whenLoaded } from "../../ui/states.js";
@@ -33,17 +33,17 @@ export function ModelPage({ name }) {
 }
 
 /** @param {Api["ModelReport"]} report */
-function diagnostics({ warnings, evidence, overlap, incompatibility, vmax_kmh, clock_offset_s }) {
+function diagnostics(report) {
+  const { warnings, evidence, overlap, incompatibility, vmax_kmh, position_offset: by } = report;
   const expected = evidence.expected_accuracy;
-  const offset = `Source times are moved ${clock_offset_s > 0 ? "forward" : "back"} by ${duration(Math.abs(clock_offset_s))}`;
   return [
     warnings.map(({ message }) => warning(message)),
     expected &&
       card(
         "What to expect",
-        "The model's own estimate, from its probabilities. An evaluation measures it.",
+        "The model's own estimate, from its probabilities. Only an evaluation on known pairs measures it.",
         terms("stats", [
-          ["Owners ranked first", percent(expected.top1)],
+          ["Owners ranked first", range(expected.top1_interval)],
           ["Owners named as a match", percent(expected.match_recall)],
           ["Matches that are right", percent(expected.match_precision)],
           ["Owners not in the target", percent(evidence.absent_share)],
@@ -54,14 +54,14 @@ function diagnostics({ warnings, evidence, overlap, incompatibility, vmax_kmh, c
         "What it learned",
         "",
         terms("facts", [
-          [
-            "Records",
-            evidence.unbroken_tracks
-              ? "Unbroken tracks, such as flights"
-              : "Occasional sightings, such as taps",
-          ],
           ["Top speed", `${brief(vmax_kmh)} km/h`],
-          ["Clocks", clock_offset_s ? offset : "They agree"],
+          ["Clocks", clocks(report)],
+          [
+            "Maps",
+            by
+              ? `Source positions are moved by ${distance(Math.hypot(by.east_m, by.north_m))}`
+              : "They agree",
+          ],
           [
             "Shared period",
             overlap ? `${percent(overlap.time_share)} of the source's records` : "No source",
@@ -86,6 +86,18 @@ function diagnostics({ warnings, evidence, overlap, incompatibility, vmax_kmh, c
       weightTable(evidence.segment_weights),
     ),
   ];
+}
+
+/** @param {Api["ModelReport"]} report */
+function clocks({ clock_offset_s, clock_steps = [] }) {
+  const moved = (/** @type {number} */ seconds) =>
+    seconds
+      ? `moved ${seconds > 0 ? "forward" : "back"} by ${duration(Math.abs(seconds))}`
+      : "left as they are";
+  const steps = clock_steps.map((step) => `, and from ${time(step.from)} ${moved(step.clock_offset_s)}`);
+  return clock_offset_s || steps.length
+    ? `Source times are ${moved(clock_offset_s)}${steps.join("")}`
+    : "They agree";
 }
 
 /** @param {Api["IncompatibilityRates"]} source */

@@ -7,10 +7,10 @@ import { answer, api, named } from "../../api/client.js";
 import { chart, SHARES } from "../../figures/plot.js";
 import { useLoad } from "../../ui/async.js";
 import { choice, Form, ticks } from "../../ui/form.js";
-import { brief, METHODS, percent, whole } from "../../ui/format.js";
+import { brief, measured, METHODS, percent, whole } from "../../ui/format.js";
 import { jobStatus } from "../../ui/job.js";
 import { card, folded } from "../../ui/parts.js";
-import { whenLoaded } from "../../ui/states.js";
+import { warning, whenLoaded } from "../../ui/states.js";
 import { table } from "../../ui/table.js";
 import { time } from "../../ui/time.js";
 
@@ -50,7 +50,7 @@ export function Evaluations({ name }) {
   return whenLoaded(loaded, ({ items, shown, job }) => [
     card(
       "Evaluation",
-      "Splits the target's records in two, and measures how often each method puts the halves back together. Known pairs can be given through the API.",
+      "Compares the methods by splitting the target's records in two, and putting the halves back together. To measure this model, give known pairs through the API.",
       items.length > 1 &&
         html`<div class="fields">
           ${choice(
@@ -62,6 +62,11 @@ export function Evaluations({ name }) {
             ]),
           )}
         </div>`,
+      shown?.figures &&
+        shown.plan.split &&
+        warning(
+          "These figures are for two halves of one dataset, which link far more easily than two sources. They are not this model's accuracy.",
+        ),
       shown?.figures && summary(shown.figures),
       shown ? folded("Evaluate again", form) : form,
     ),
@@ -75,9 +80,9 @@ function summary({ methods, queries, candidates }) {
   return table(`${queries} queries among ${candidates} candidates`, methods, [
     ["Method", ({ method }) => METHODS[method]],
     ["Queries", () => whole(queries), "number"],
-    ["Ranked first", ({ top_k }) => percent(top_k[0]?.share), "number"],
-    ["Named rightly", ({ recall }) => percent(recall), "number"],
-    ["Matches that are right", ({ precision }) => percent(precision), "number"],
+    ["Ranked first", ({ top_k }) => measured(top_k[0]?.share, top_k[0]?.interval), "number"],
+    ["Named rightly", (found) => measured(found.recall, found.recall_interval), "number"],
+    ["Matches that are right", (found) => measured(found.precision, found.precision_interval), "number"],
     ["Wrong matches", ({ verdicts }) => whole(verdicts.wrong_match), "number"],
   ]);
 }

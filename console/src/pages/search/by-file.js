@@ -40,12 +40,18 @@ export function ByFile({ models, onAsk }) {
         fields: [
           modelField(models),
           choice("Trajectory", { name: "index" }, described),
+          choice("Its clock and map", { name: "clock" }, [
+            ["target", "The same as the candidates'"],
+            ["source", "The same as the model's source"],
+          ]),
           purposeField(),
         ],
         action(values) {
           const { id = "", records } = trajectories[values.number("index") ?? 0] ?? {};
           const asked = { model: values.text("model"), purpose: values.purpose() };
-          onAsk({ ...asked, name: id, query: { records }, file: { name: file.name, sha256 } });
+          const clock = values.text("clock") === "source" ? "source" : "target";
+          const from = { name: file.name, sha256 };
+          onAsk({ ...asked, name: id, query: { records }, clock, file: from });
         },
       }),
     ];

@@ -9,6 +9,8 @@ use crate::trajectory::{Position, Record, Time, Trajectory};
 struct Scrambled(u32);
 
 impl Scale for Scrambled {
+    const CELLS: usize = 1 << 13;
+
     #[inline(always)]
     fn cell(&self, segment: Segment) -> u32 {
         (segment.gap_s * 31 + (segment.distance_m + segment.slack_m) as u32) % 5000
@@ -32,15 +34,17 @@ fn plain_alignment(query: &[Point], candidate: &[Point]) -> Vec<(usize, usize)> 
 
 fn check(trajectories: &[Trajectory], horizon_s: u32) {
     let queries = Index::from_iter(&trajectories[..2]);
-    let queries: Vec<_> = queries.tracks().map(|track| points(track, 3)).collect();
+    let queries: Vec<_> = queries.tracks().map(points).collect();
     let (old, new) = trajectories[1..].split_at(trajectories.len() / 2);
     let target = Population::from(Index::from_iter(old)).with_changes(new, &[]);
-    let tables = [7, 11].map(|step| Weights::from_fn(|cell| (cell * step % 201) as i16 - 100));
+    let tables = [7, 11].map(|step| {
+        Weights::new((0..Scrambled::CELLS).map(|cell| (cell * step % 201) as i16 - 100).collect())
+    });
     let table = |query: usize, record: usize| &tables[(query + record) % 2];
     let scale = Scrambled(horizon_s);
 
     let plain = |n: usize, track: Track| -> i32 {
-        let (query, candidate) = (&queries[n], points(track, 0));
+        let (query, candidate) = (&queries[n], points(track));
         let aligned = plain_alignment(query, &candidate);
         let quick = mutual_segments(query, &candidate).map(|m| (m.query, m.candidate));
         assert_eq!(quick.collect::<Vec<_>>(), aligned);
