@@ -97,7 +97,7 @@ impl Run<'_> {
             times.push(ms);
             let answer: Matches = serde_json::from_slice(&answer)?;
             accuracy.add(self.pair.owners(query.id()), &answer);
-            firsts.push(answer.results[0].candidates.first().map(|first| first.id.clone()));
+            firsts.push(answer.results[0].ranking.candidates.first().map(|first| first.id.clone()));
         }
         println!("{accuracy}");
         firsts.truncate(self.settings.exhaustive);

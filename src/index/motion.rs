@@ -46,7 +46,31 @@ pub(crate) fn is_impossible(segment: Segment, vmax_mps: f32) -> bool {
 /// Whether a trajectory looks like two movers under one id. One wild fix makes only two
 /// impossible journeys, and is not enough.
 pub(crate) fn contradicts_itself(points: &[Point], vmax_mps: f32) -> bool {
-    let segments = points.windows(2).map(|pair| pair[0].segment_to(&pair[1]));
-    let impossible = segments.filter(|&segment| is_impossible(segment, 2.0 * vmax_mps)).count();
+    let segments = || points.windows(2).map(|pair| pair[0].segment_to(&pair[1]));
+    // Times that are cut to the hour or the day hide up to that much of each journey.
+    let tick_s = segments().map(|segment| segment.gap_s).fold(0, greatest_common_divisor);
+    let hidden_s = tick_s.checked_sub(1).unwrap_or(u32::MAX);
+    let longest = |s: Segment| Segment { gap_s: s.gap_s.saturating_add(hidden_s), ..s };
+    let impossible = segments().filter(|&s| is_impossible(longest(s), 2.0 * vmax_mps)).count();
     impossible >= 4 && impossible * 10 >= points.len()
+}
+
+fn greatest_common_divisor(a: u32, b: u32) -> u32 {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn purchases_with_only_a_date_are_not_two_movers() {
+        let across_town = |second: fn(u32) -> u32| {
+            let point =
+                |n| Point { second: second(n), at: [(n % 2) as f32 * 9e3; 3], radius_m: 0.0 };
+            contradicts_itself(&Vec::from_iter((0..12).map(point)), 30.0)
+        };
+        assert!(!across_town(|n| n / 4 * 86_400) && !across_town(|_| 0));
+        assert!(across_town(|n| n / 4 * 86_400 + n) && across_town(|n| n / 2 * 60));
+    }
 }

@@ -156,11 +156,11 @@ impl Findings {
             );
         }
         if let Some(step) = clock_steps.first() {
-            let (times, first) = (count(clock_steps.len(), "time", "times"), step.from);
+            let (steps, first) = (count(clock_steps.len(), "step", "steps"), step.from);
             warn(
                 WarningCode::ClockStep,
                 format!(
-                    "One clock steps by an hour {times}, first near {first}, as for summer time. The model allows for that, but not for later steps: import the dataset again with its time zone stated."
+                    "One clock has {steps} of an hour, the first near {first}, as for summer time. The model allows for that, but not for later steps: import the dataset again with its time zone stated."
                 ),
             );
         }

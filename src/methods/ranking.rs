@@ -103,7 +103,7 @@ impl Reason {
             Self::OffsetInDoubt => "Two clock offsets fit the datasets, so nobody is named",
             Self::OwnerAbsent => "The owner is probably not in the target",
             Self::WeakEvidence => {
-                "Nobody fits well, but the evidence is too weak to rule anyone out"
+                "No candidate is likely, but the owner cannot be ruled out either"
             }
             Self::TooFewRecords => "A single record says too little to name an owner",
             Self::ContradictsItself => "The query's records are too far apart to have one owner",

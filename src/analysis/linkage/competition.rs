@@ -18,7 +18,7 @@ const RARE_FRAGMENTS: f64 = 0.02;
 /// Imagined trajectories with one partner, so that a lone fragment cannot vouch for itself.
 const IMAGINED_WHOLES: f64 = 50.0;
 /// However few targets seem to be left, a pair gains no more from that than with this share.
-const LEAST_UNMATCHED_SHARE: f64 = 0.1;
+const LEAST_UNMATCHED_SHARE: f64 = 0.2;
 
 pub(super) struct Beliefs {
     /// For each pairing, the natural logarithm of the odds that it is a link.

@@ -100,9 +100,7 @@ pub fn describe(model: &Description) -> Vec<String> {
         let first = expected.top1_interval.map(percent).join(" to ");
         let matched = percent(expected.match_recall);
         lines.push(format!("  estimated      {absent} of the owners are not in {target}"));
-        lines.push(format!(
-            "                 of the others, {first} rank first, about {matched} match"
-        ));
+        lines.push(format!("                 of the others, {first} rank first; {matched} match"));
     }
     lines
 }

@@ -68,6 +68,15 @@ impl Trained {
         tally
     }
 
+    /// Of the first queries, those with a `match`, and their owners.
+    fn matched(&self) -> impl Iterator<Item = (&Trajectory, &Trajectory)> {
+        self.pair.source.iter().take(60).filter_map(|query| {
+            let ranking = self.rank(query, &self.target);
+            let first = self.pair.target.iter().find(|t| t.id() == ranking.candidates[0].id)?;
+            (ranking.verdict == Verdict::Match).then_some((query, first))
+        })
+    }
+
     /// The query that is matched most surely, and its owner.
     fn clearest(&self) -> (&Trajectory, &Trajectory) {
         let ranked =
@@ -138,10 +147,13 @@ fn the_papers_classifiers_beat_chance_and_trail_evidence() {
 }
 
 #[test]
-fn an_absent_owner_is_not_matched() {
-    let (query, owner) = CITY.clearest();
-    let without = CITY.target.with_changes(&[], &[owner.id().to_owned()]);
-    assert_eq!(CITY.rank(query, &without).verdict, Verdict::NoMatch);
+fn an_absent_owner_is_not_matched_and_is_cleared_unless_a_look_alike_is_there() {
+    let without_owner = CITY.matched().map(|(query, owner)| {
+        CITY.rank(query, &CITY.target.with_changes(&[], &[owner.id().to_owned()])).verdict
+    });
+    let verdicts = Vec::from_iter(without_owner);
+    let cleared = verdicts.iter().filter(|&&verdict| verdict == Verdict::NoMatch).count();
+    assert!(!verdicts.contains(&Verdict::Match) && 2 * cleared > verdicts.len(), "{verdicts:?}");
 }
 
 #[test]

@@ -94,7 +94,9 @@ function clocks({ clock_offset_s, clock_steps = [] }) {
     seconds
       ? `moved ${seconds > 0 ? "forward" : "back"} by ${duration(Math.abs(seconds))}`
       : "left as they are";
-  const steps = clock_steps.map((step) => `, and from ${time(step.from)} ${moved(step.clock_offset_s)}`);
+  const steps = clock_steps.map(
+    (step) => `, and from ${time(step.from)} ${moved(step.clock_offset_s)}`,
+  );
   return clock_offset_s || steps.length
     ? `Source times are ${moved(clock_offset_s)}${steps.join("")}`
     : "They agree";

@@ -82,7 +82,11 @@ function summary({ methods, queries, candidates }) {
     ["Queries", () => whole(queries), "number"],
     ["Ranked first", ({ top_k }) => measured(top_k[0]?.share, top_k[0]?.interval), "number"],
     ["Named rightly", (found) => measured(found.recall, found.recall_interval), "number"],
-    ["Matches that are right", (found) => measured(found.precision, found.precision_interval), "number"],
+    [
+      "Matches that are right",
+      (found) => measured(found.precision, found.precision_interval),
+      "number",
+    ],
     ["Wrong matches", ({ verdicts }) => whole(verdicts.wrong_match), "number"],
   ]);
 }

@@ -25,7 +25,7 @@ const REASONS = {
   offset_in_doubt:
     "Two clock offsets fit the datasets, and they name different owners. The model's page has both.",
   owner_absent: "Any candidates below are only the least unlikely.",
-  weak_evidence: "Nobody fits well, but an owner who is there could have been missed too.",
+  weak_evidence: "No candidate is likely, but an owner who is there could have been missed too.",
   too_few_records: "It has a single record, which any number of people may share.",
   contradicts_itself: "Its records are too far apart for one owner, as when two share an id.",
   outside_area: "Most of it lies where the candidates have no records.",

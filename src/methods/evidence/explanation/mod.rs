@@ -14,7 +14,7 @@ use super::answer::{Answer, Listed};
 use super::weights::scorer::Query;
 use crate::index::motion::POSITION_ERROR_M;
 use crate::index::{Population, Track};
-use crate::methods::{MAX_LIMIT, Offsets, PositionOffset, Reason, Verdict};
+use crate::methods::{ClockStep, MAX_LIMIT, Offsets, PositionOffset, Reason, Verdict};
 
 /// Why a pair scores as it does. Every record is on the target's clock and map.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -46,6 +46,8 @@ pub struct Explanation {
     pub tolerance_m: f64,
     /// What was added to the time of the query's first record.
     pub clock_offset_s: i32,
+    /// Where that offset changes during the query.
+    pub clock_steps: Vec<ClockStep>,
     /// What was added to the query's positions, if anything.
     pub position_offset: Option<PositionOffset>,
     /// Plain sentences for a report.
@@ -75,7 +77,8 @@ pub enum PartKind {
     Activity,
     Altitude,
     Attributes,
-    /// The correction for how well strangers and partners score on these datasets.
+    /// The correction for how well strangers and partners score on these datasets. It mostly takes
+    /// away what look-alikes would score too, and gives some back where the rest is far below zero.
     LookAlikes,
     /// The chance that another candidate is the owner. It is never above zero.
     Rivals,
@@ -87,7 +90,8 @@ impl Explanation {
     /// For a query that was on the target's clock and map already.
     #[must_use]
     pub fn without_offsets(self) -> Self {
-        Self { clock_offset_s: 0, position_offset: None, ..self }.with_summary()
+        Self { clock_offset_s: 0, clock_steps: Vec::new(), position_offset: None, ..self }
+            .with_summary()
     }
 
     fn with_summary(self) -> Self {
@@ -131,6 +135,9 @@ impl Evidence {
                 vmax_kmh: f64::from(self.vmax_mps) * 3.6,
                 tolerance_m: POSITION_ERROR_M.into(),
                 clock_offset_s: self.offsets.clock_offset_at(query.start()),
+                clock_steps: (self.offsets.clock_steps.iter().copied())
+                    .filter(|step| query.start() < step.from && step.from <= query.end())
+                    .collect(),
                 position_offset: self.offsets.position_offset,
                 summary: Vec::new(),
                 merged: journeys::merged(&records[0], &records[1]),

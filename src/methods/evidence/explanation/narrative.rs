@@ -11,11 +11,19 @@ pub(super) fn sentences(explanation: &Explanation) -> Vec<String> {
     let by_weight = |a: &(_, &Part), b: &(_, &Part)| a.1.weight_bits.total_cmp(&b.1.weight_bits);
     let strongest = evidence().max_by(by_weight).filter(|(_, p)| p.weight_bits >= NOTABLE_BITS);
     let weakest = evidence().min_by(by_weight).filter(|(_, p)| p.weight_bits <= -NOTABLE_BITS);
+    let look_alikes = (explanation.parts.iter())
+        .find(|part| part.kind == PartKind::LookAlikes && part.weight_bits <= -NOTABLE_BITS);
     let sentences = [
         Some(conclusion(explanation)),
         standing(explanation),
         strongest.map(|(subject, _)| format!("The strongest evidence for one owner is {subject}.")),
         weakest.map(|(subject, _)| format!("The strongest evidence against is {subject}.")),
+        look_alikes.map(|part| {
+            let bits = -part.weight_bits;
+            format!(
+                "Strangers in these datasets can look alike too, which takes {bits:.1} bits off."
+            )
+        }),
         (explanation.meetings.first())
             .map(|meeting| format!("The most telling meeting was {}.", describe(meeting))),
         Some(journeys(explanation)),
@@ -24,6 +32,12 @@ pub(super) fn sentences(explanation: &Explanation) -> Vec<String> {
             let by = duration(explanation.clock_offset_s.unsigned_abs().into());
             format!(
                 "The query's times were moved {direction} by {by} to agree with the target's clock."
+            )
+        }),
+        explanation.clock_steps.first().map(|step| {
+            let (from, by_s) = (step.from, step.clock_offset_s);
+            format!(
+                "One clock steps at {from}, so later times of the query were moved by {by_s} s."
             )
         }),
         explanation.position_offset.map(|offset| {

@@ -12,7 +12,7 @@ use super::weights::scorer::{Query, Scored, Scorer};
 use crate::index::{Population, Track};
 use crate::methods::Offsets;
 
-/// How many candidates the second pass starts with. They share the work on each query record.
+/// How many candidates the second pass starts with.
 const PROMISING: usize = 12;
 /// The second pass doubles its reach until the later three quarters of its candidates all trail
 /// by this many natural logarithms.
@@ -76,7 +76,8 @@ impl<'a, 'b> Search<'a, 'b> {
             let mut promising = self.promising(reach + without.len());
             promising.retain(|track| without.iter().all(|id| id != track.id()));
             promising.truncate(reach);
-            let fresh = promising[scored.len()..].par_chunks(PROMISING);
+            // Candidates share the work on each query record, but two threads should share them.
+            let fresh = promising[scored.len()..].par_chunks(PROMISING.min(reach / 2));
             scored.par_extend(fresh.flat_map_iter(|tracks| self.scorer.score(&self.query, tracks)));
             let records: usize = promising.iter().map(|&track| cost_in_records(track)).sum();
             let is_deep = match depth {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::refinement::{Fits, Shift};
-use super::{Pair, Survey, Training, advantage, clearly_better, fit, leaders};
+use super::{CLEARLY, Pair, Survey, Training, advantage, better_by, fit, leaders};
 use crate::index::Cancelled;
 use crate::index::sample::{quantile, share};
 use crate::index::segments::Point;
@@ -88,7 +88,8 @@ impl<'a> Training<'a> {
                 break;
             }
         }
-        let chosen = Some(best(&trials)).filter(|best| clearly_better(&best.fits, &trials[0].fits));
+        let chosen =
+            Some(best(&trials)).filter(|best| better_by(CLEARLY, &best.fits, &trials[0].fits));
         let chosen = chosen.unwrap_or(&trials[0]);
         let rivals = trials.iter().filter(|rival| {
             (rival.offset_s - chosen.offset_s).abs() >= APART_S
@@ -97,7 +98,7 @@ impl<'a> Training<'a> {
         });
         let mut doubt = None;
         if let Some(rival) = rivals.max_by(|a, b| a.total().total_cmp(&b.total()))
-            && clearly_better(&rival.fits, &trial(chosen.offset_s + CONTROL_S)?.fits)
+            && better_by(CLEARLY, &rival.fits, &trial(chosen.offset_s + CONTROL_S)?.fits)
         {
             let ahead = f64::from(advantage(&chosen.fits, &rival.fits));
             let confidence = (0.5 + 0.4 * ahead / f64::from(DECISIVE)).max(0.5);

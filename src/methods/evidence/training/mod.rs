@@ -30,6 +30,9 @@ const UNUSUAL_LENGTH: f32 = 3.0;
 /// Less time in common than this is a few stray records.
 const LEAST_SHARED_TIME: f64 = 0.01;
 
+/// The standard errors by which an offset must beat the default, since the best of many is tested.
+const CLEARLY: f32 = 4.0;
+
 /// A source trajectory and a target one.
 type Pair<'a> = (Track<'a>, Track<'a>);
 
@@ -193,7 +196,7 @@ fn advantage(fits: &[f32], others: &[f32]) -> f32 {
     gains().sum::<f32>() / (gains().map(|gain| gain * gain).sum::<f32>() + 0.25).sqrt()
 }
 
-/// A paired test at four standard errors. A few pairs cannot reach that, and must mostly agree.
-fn clearly_better(fits: &[f32], others: &[f32]) -> bool {
-    advantage(fits, others) > (0.6 * (fits.len() as f32).sqrt()).clamp(1.2, 4.0)
+/// A paired test at so many standard errors. A few pairs cannot reach that, and must mostly agree.
+fn better_by(errors: f32, fits: &[f32], others: &[f32]) -> bool {
+    advantage(fits, others) > (0.6 * (fits.len() as f32).sqrt()).clamp(1.2, errors)
 }

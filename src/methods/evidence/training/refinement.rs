@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Pair, advantage, clearly_better, fit};
+use super::{CLEARLY, Pair, advantage, better_by, fit};
 use crate::index::segments::Point;
 use crate::methods::Offsets;
 use crate::methods::evidence::weights::clues::Witness;
@@ -127,10 +127,10 @@ impl<'a> Fits<'a> {
         best
     }
 
-    /// `bold` if it is clearly better than `plain`.
-    fn either(&self, plain: Shift, bold: Shift) -> Shift {
+    /// `bold` if it beats `plain` by so many standard errors.
+    fn either(&self, plain: Shift, bold: Shift, errors: f32) -> Shift {
         let fits = self.at(&[plain, bold]);
-        if clearly_better(&fits[1], &fits[0]) { bold } else { plain }
+        if better_by(errors, &fits[1], &fits[0]) { bold } else { plain }
     }
 
     /// The period of the target's clock in which the records gain most from a shift, if they
@@ -185,14 +185,15 @@ pub fn refined(
         shift = fits.best_clock(shift, 512);
     }
     if finds_map {
-        shift = fits.either(shift, fits.best_map(shift, finds_clock));
+        shift = fits.either(shift, fits.best_map(shift, finds_clock), CLEARLY);
     }
     if finds_clock {
         let zones = (f64::from(offsets.clock_offset_s) / f64::from(QUARTER_HOUR_S)).round() as i32;
         let to_zone = Shift { seconds: zones * QUARTER_HOUR_S - offsets.clock_offset_s, ..shift };
         let finest = if shift.metres == [0.0; 2] { shift } else { fits.best_clock(shift, 64) };
-        // A whole time zone is likelier than any offset near it.
-        shift = fits.either(to_zone, finest);
+        // A whole time zone is likelier than any offset near it. But a few minutes too many do
+        // little harm, so they need less proof than other offsets.
+        shift = fits.either(to_zone, finest, CLEARLY / 2.0);
     }
     let mut offsets = offsets.later_by(shift.seconds).moved_by(shift.metres.map(f64::from));
     for _ in 0..if finds_clock { MOST_SUMMERS } else { 0 } {

@@ -139,15 +139,16 @@ fn a_query_that_the_target_cannot_have_seen_says_why() {
 
 #[test]
 fn a_query_far_denser_than_the_source_gets_sound_odds() {
-    let (_, owner) = CITY.clearest();
     let fixes = |r: &Record| {
         let record = moved(*r, 0.001);
         (0..60).map(move |n| Record::new(record.time.plus_ms(n * 1000), record.position))
     };
-    let dense = Trajectory::new("q", owner.records().iter().flat_map(fixes).collect());
-    assert_eq!(CITY.rank(&dense, &CITY.target).candidates[0].id, owner.id());
-    let without = CITY.rank(&dense, &CITY.target.with_changes(&[], &[owner.id().to_owned()]));
-    assert!(without.candidates[0].probability.unwrap() < 0.9, "{without:?}");
+    for (_, owner) in CITY.matched().take(8) {
+        let dense = Trajectory::new("q", owner.records().iter().flat_map(fixes).collect());
+        assert_eq!(CITY.rank(&dense, &CITY.target).candidates[0].id, owner.id());
+        let without = CITY.rank(&dense, &CITY.target.with_changes(&[], &[owner.id().to_owned()]));
+        assert!(![Verdict::Match, Verdict::NoMatch].contains(&without.verdict), "{without:?}");
+    }
 }
 
 /// Every boat lies still with 2 m of noise, 20 m from the next. Half of each side is missing.

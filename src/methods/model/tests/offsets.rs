@@ -24,6 +24,9 @@ fn a_clock_that_steps_for_summer_time_is_followed() {
     let offsets = [10, 58, 82, 130].map(|hours| trained.model.offsets().clock_offset_at(at(hours)));
     assert_eq!(offsets, [0, 0, -3600, -3600]);
     assert_eq!(trained.warning_codes(), [WarningCode::ClockStep]);
+    let query = trained.source.tracks().into_iter().max_by_key(|card| card.record_count()).unwrap();
+    let why = trained.model.explain(query, trained.target.tracks()[0], &trained.target, None);
+    assert!(why.unwrap().summary.iter().any(|sentence| sentence.contains("moved by -3600 s")));
 }
 
 #[test]
